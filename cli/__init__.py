@@ -1,0 +1,1 @@
+"""The `tav` command: parse, call the library, print."""

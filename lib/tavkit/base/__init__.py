@@ -1,0 +1,1 @@
+"""What every layer may use: errors, JSON, YAML, text, times and limits."""

@@ -1,0 +1,1 @@
+"""JavaScript, tokenizers and embedding models. Each loads on first use."""

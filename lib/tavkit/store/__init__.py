@@ -1,0 +1,1 @@
+"""The SQLite store that holds memory and stories."""
