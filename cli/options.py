@@ -57,9 +57,22 @@ class Time(click.ParamType[datetime]):
 
 
 paths = click.argument(
-    "paths", nargs=-1, type=PATH, metavar="[PATH]...", callback=lambda _, __, given: or_stdin(given)
+    "paths",
+    nargs=-1,
+    type=PATH,
+    metavar="[PATH]...",
+    callback=lambda _, __, given: or_stdin(given),
+)
+path = click.argument(
+    "path",
+    required=False,
+    type=PATH,
+    callback=lambda _, __, given: or_stdin([given] if given else [])[0],
 )
 force = click.option("--force", is_flag=True, help="Replace an existing output file.")
+output = together(
+    click.option("-o", "--output", type=PATH, help="Write this file in place of stdout."), force
+)
 in_place = click.option("--in-place", is_flag=True, help="Rewrite the input files.")
 dry_run = click.option(
     "--dry-run", is_flag=True, help="Show what would change, and change nothing."

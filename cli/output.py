@@ -46,6 +46,16 @@ def emit(
             _write_json(jsonio.dumps(record, indent=True) + b"\n")
 
 
+def emit_or_save(document: Any, path: str | None, force: bool) -> None:
+    """Print a document, or write it as indented JSON to the file of `options.output`."""
+    if path is None or path == "-":
+        emit([document])
+    else:
+        from tavkit import files
+
+        files.write_json(path, document, replace=force)
+
+
 def chosen_format() -> str:
     """The value of --format. Without it, "table" on a terminal and "jsonl" elsewhere."""
     return _asked_format() or ("table" if sys.stdout.isatty() else "jsonl")

@@ -87,6 +87,10 @@ def write_bytes(path: StrPath, data: bytes, *, replace: bool, mode: int = 0o666)
         stream.write(data)
 
 
+def write_json(path: StrPath, document: Any, *, replace: bool) -> None:
+    write_bytes(path, jsonio.dumps(document, indent=True) + b"\n", replace=replace)
+
+
 def make_private_folder(path: StrPath) -> None:
     """Make a folder, and those missing above it, for this user alone."""
     if not os.path.isdir(path):

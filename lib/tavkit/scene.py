@@ -1,5 +1,6 @@
 """A scene is everything that one turn depends on. What is left out has SillyTavern's default."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -12,9 +13,12 @@ from tavkit.base.protocols import JavaScript, Tokenizer
 if TYPE_CHECKING:
     from random import Random
 
+SCOPES = ("global", "character", "chat", "persona")
+TYPES = ("normal", "continue", "impersonate", "regenerate", "swipe", "quiet")
+
 
 class ScopedBook(NamedTuple):
-    scope: str  # global, character, chat or persona
+    scope: str
     name: str
     book: Json  # World Info
 
@@ -25,7 +29,7 @@ class Scene:
 
     card: Json  # Character Card V3
     persona: Json  # name, description, position, depth, role
-    chat: list[Json]
+    chat: Sequence[Json]
     books: list[ScopedBook]  # The card's own book comes first.
     settings: Json  # Only what the user set: each reader knows its defaults.
     preset: Json  # Empty when there is none.

@@ -1,0 +1,5 @@
+"""The `lore` commands that work on files."""
+
+import click
+
+COMMANDS: list[click.Command] = []

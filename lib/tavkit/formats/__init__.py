@@ -1,0 +1,1 @@
+"""Lorebooks, presets, regex scripts, personas and chats: each dialect is converted once, here."""
