@@ -1,0 +1,1 @@
+"""Character cards: every container and dialect in, one V3 document inside, and back out."""
