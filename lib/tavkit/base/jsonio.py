@@ -96,9 +96,9 @@ def _values(stream: IO[bytes], report: Report) -> Iterator[tuple[int, Any]]:
         try:
             value = loads(line)
         except TavError:
-            # Only in JSON Lines do the first two lines both open an object.
+            # Only in JSON Lines does the second line open an object outside of an array.
             second = stream.readline(limits.DOCUMENT_BYTES + 1)
-            if not (line.startswith(b"{") and second.startswith(b"{")):
+            if b"[" in line[:8] or not second.startswith(b"{"):
                 head = b"\n" * (number - 1) + line + second
                 yield from _documents(decode(_with_rest(head, stream)))
                 return

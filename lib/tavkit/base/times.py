@@ -58,8 +58,8 @@ def _spelled(text: str) -> datetime:
         year, month, day, hour, minute, second, millis = (int(n or 0) for n in found.groups())
         return datetime(year, month, day, hour, minute, second, millis * 1000)
     plain = re.sub(r" (UTC|GMT)$", "", " ".join(text.replace(",", " ").split()))
-    clock = re.search(r"\d\d?:\d\d.*", plain)
-    date = plain[: clock.start()].strip() if clock else plain
+    clock = re.search(r"\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm]| [-+]\d{4})?", plain)
+    date = re.sub(r"^ on | at $", "", plain.replace(clock[0], "")).strip() if clock else plain
     days = _readings(date, _WORDED_DATES if re.search("[A-Za-z]", date) else _DATES)
     clocks = _readings(clock[0] if clock else "", _CLOCKS)
     if len(days) > 1:
