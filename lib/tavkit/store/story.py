@@ -1,0 +1,132 @@
+"""Stories, and the one rule of what they know: the layers of the head's ancestors, in order.
+
+The caller holds the transaction.
+"""
+
+from collections.abc import Iterable, Sequence
+from sqlite3 import Connection
+from typing import Any, NamedTuple
+
+from tavkit.base import jsonio
+from tavkit.base.errors import TavError
+from tavkit.base.jsonio import Json
+from tavkit.base.text import well_formed
+
+
+class Story(NamedTuple):
+    id: str
+    serial: int
+    tree: str
+    head: int
+    base: int | None
+    draft: int | None
+    created: str
+    forebears: dict[int, int]
+    setup: Json
+
+    def sees(self, writer: int | None, layer: int) -> bool:
+        """Whether a pin counts here. A write to a shared floor stays out of the other forks."""
+        return writer is None or writer == self.serial or layer <= self.forebears.get(writer, 0)
+
+
+class View(NamedTuple):
+    """What is visible from one floor, oldest first. The floors are among the layers."""
+
+    story: str
+    tree: str
+    head: int
+    floors: list[int]
+    layers: list[int]
+
+
+def find(db: Connection, story_id: str) -> Story | None:
+    row = db.execute("SELECT * FROM stories WHERE id = ?", (well_formed(story_id),)).fetchone()
+    return _story(row) if row else None
+
+
+def get(db: Connection, story_id: str) -> Story:
+    if story := find(db, story_id):
+        return story
+    raise TavError(f"there is no story {story_id!r}", hint="See 'tav story list'")
+
+
+def stories(db: Connection, tree: str | None = None) -> list[Story]:
+    query = "SELECT * FROM stories WHERE tree = coalesce(?, tree) ORDER BY serial"
+    return [_story(row) for row in db.execute(query, (tree,))]
+
+
+def story_ids(db: Connection) -> list[str]:
+    return [story.id for story in stories(db)]
+
+
+def save(db: Connection, story: Story) -> None:
+    row = (*story[:-2], jsonio.dumps(list(story.forebears.items())), jsonio.dumps(story.setup))
+    db.execute("INSERT OR REPLACE INTO stories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+
+
+def set_head(db: Connection, story_id: str, head: int) -> None:
+    db.execute("UPDATE stories SET head = ? WHERE id = ?", (head, story_id))
+
+
+def set_draft(db: Connection, story_id: str, layer: int | None) -> None:
+    db.execute("UPDATE stories SET draft = ? WHERE id = ?", (layer, story_id))
+
+
+def ancestors(db: Connection, floor: int) -> list[int]:
+    """A floor's line, from floor 0 to itself."""
+    query = """WITH RECURSIVE line(id) AS (
+        VALUES (?) UNION ALL SELECT parent FROM story_floors JOIN line USING (id) WHERE number > 0
+    ) SELECT json_group_array(id) FROM line"""
+    return sorted(jsonio.loads_fast(db.execute(query, (floor,)).fetchone()[0]))
+
+
+def view(db: Connection, story_id: str, at: int | None = None) -> View:
+    """What a story knows at its head, or would know at another floor."""
+    story = get(db, story_id)
+    floors = ancestors(db, at or story.head)
+    pinned: dict[int, list[int]] = {}
+    query = "SELECT floor, layer, writer FROM story_pins WHERE tree = ? ORDER BY floor, layer"
+    for floor, layer, writer in db.execute(query, (story.tree,)):
+        if story.sees(writer, layer):
+            pinned.setdefault(floor, []).append(layer)
+    layers = []
+    for floor in floors:
+        layers.append(floor)
+        layers += pinned.get(floor, ())
+    return View(story.id, story.tree, floors[-1], floors, layers)
+
+
+def new_layer(db: Connection) -> int:
+    """A number that was never used. Nothing sees the layer until it is pinned."""
+    db.execute("UPDATE story_counter SET last_layer = last_layer + 1")
+    return int(db.execute("SELECT last_layer FROM story_counter").fetchone()[0])
+
+
+def add_layer(db: Connection, view: View, *, by_hand: bool) -> int:
+    """A new layer on the head of a view. One made by hand outlives a regen or an edit."""
+    layer = new_layer(db)
+    pin(db, view.tree, view.head, [(layer, by_hand)], writer=get(db, view.story).serial)
+    return layer
+
+
+def pin(
+    db: Connection,
+    tree: str,
+    floor: int,
+    pins: Iterable[tuple[int, bool]],
+    writer: int | None = None,
+) -> None:
+    rows = ((tree, floor, layer, by_hand, writer) for layer, by_hand in pins)
+    db.executemany("INSERT OR IGNORE INTO story_pins VALUES (?, ?, ?, ?, ?)", rows)
+
+
+def pins(db: Connection, story: Story, floor: int) -> list[tuple[int, bool]]:
+    """The (layer, by hand) pairs that a story sees on one floor."""
+    query = "SELECT layer, by_hand, writer FROM story_pins WHERE tree = ? AND floor = ? ORDER BY 1"
+    rows = db.execute(query, (story.tree, floor))
+    return [(layer, bool(by_hand)) for layer, by_hand, writer in rows if story.sees(writer, layer)]
+
+
+def _story(row: Sequence[Any]) -> Story:
+    *plain, forebears, setup = row
+    return Story._make([*plain, dict(jsonio.loads_fast(forebears)), jsonio.loads(setup)])

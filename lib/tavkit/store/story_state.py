@@ -1,0 +1,53 @@
+"""What layers wrote besides memory, and the copies of files that a story keeps."""
+
+from sqlite3 import Connection
+from typing import Any
+
+from tavkit.base import jsonio
+from tavkit.store.story import View
+from tavkit.story.state import REMOVED, WORLD, State
+
+
+def write(db: Connection, tree: str, layer: int, writes: State) -> None:
+    rows = (
+        (tree, kind, jsonio.dumps(key), layer, None if value is REMOVED else jsonio.dumps(value))
+        for (kind, key), value in writes.items()
+    )
+    db.executemany("INSERT INTO story_writes VALUES (NULL, ?, ?, ?, ?, ?)", rows)
+
+
+def read(db: Connection, view: View) -> State:
+    """The last visible write of each key, oldest first. Earlier values are never loaded."""
+    ranks = {layer: rank for rank, layer in enumerate(view.layers)}
+    query = """SELECT json_group_array(layer), json_group_array(id) FROM story_writes
+        WHERE tree = ? GROUP BY kind, key"""
+    winners = []
+    for layers, rows in db.execute(query, (view.tree,)):
+        pairs = zip(jsonio.loads_fast(layers), jsonio.loads_fast(rows), strict=True)
+        if visible := [(ranks[layer], row) for layer, row in pairs if layer in ranks]:
+            winners.append(max(visible))
+    query = "SELECT kind, key, value FROM story_writes WHERE id = ?"
+    found = (db.execute(query, (row,)).fetchone() for _, row in sorted(winners))
+    return {(kind, jsonio.loads(key)): jsonio.loads(value) for kind, key, value in found if value}
+
+
+def new_fact_id(db: Connection, tree: str) -> str:
+    """w1, w2 and so on, counted over every branch."""
+    query = """SELECT max(CAST(substr(CAST(key AS TEXT), 3) AS INTEGER)) FROM story_writes
+        WHERE tree = ? AND kind = ?"""
+    return f"w{(db.execute(query, (tree, WORLD)).fetchone()[0] or 0) + 1}"
+
+
+def keep_copy(db: Connection, tree: str, value: Any) -> str:
+    """Store a value once for a story and its forks, and return its digest."""
+    import hashlib
+
+    data = jsonio.dumps(value)
+    digest = hashlib.sha256(data).hexdigest()[:32]
+    db.execute("INSERT OR IGNORE INTO story_copies VALUES (?, ?, ?)", (tree, digest, data))
+    return digest
+
+
+def copy(db: Connection, tree: str, digest: str) -> Any:
+    query = "SELECT value FROM story_copies WHERE tree = ? AND digest = ?"
+    return jsonio.loads(db.execute(query, (tree, digest)).fetchone()[0])
