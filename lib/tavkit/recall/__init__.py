@@ -1,0 +1,1 @@
+"""What memory holds and how it is ranked, with no store and no model."""

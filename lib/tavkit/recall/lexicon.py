@@ -1,0 +1,86 @@
+"""Closed classes of words: facts of the languages, and of no one's data."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Left out of a query that has other words. "wo", "ca" and the single letters end contractions.
+STOP_WORDS = _words("""
+    a about above after again against all also am an and any anything are as at be because been
+    before being below between both but by ca can could d did do does doing done down during each
+    else ever few for from further get gets getting got had has have having he her here hers herself
+    him himself his how i if in into is it its itself just kind kinds ll m many me might more most
+    much must my myself no nor not now of off on once only or other our ours ourselves out over own
+    please re s same shall she should so some something sort such t than that the their theirs them
+    themselves then there these they this those through to too type types under until up us ve very
+    was we were what when where whether which while who whom whose why will with wo would you your
+    yours yourself yourselves
+    什么 怎么 怎样 为什 哪里 哪儿 哪个 哪些 多少 时候 是否 可以 没有 一个 一下 这个 那个 我们
+    你们 他们 她们 请问 です ます した でし まし ださ くだ すか 무엇 어디 언제 누구 어떻 니다 니까
+""")
+
+# Particles and pronouns of Chinese and Korean. Every hiragana counts as one too.
+FUNCTION_CHARACTERS = frozenset(
+    "的了是在和与或也都就还又很吗呢吧啊呀么什哪谁怎这那我你您他她它们个些把被给对从向着过得地有不没"
+    "이가은는을를의에서와과도로요다까나뭐"
+)
+
+# Searched like any word, but too common in any talk to show alone that two texts are related.
+COMMON_WORDS = _words("""
+    actually add already always another answer ask back bad best better big bye call change check
+    come continue cool day different easy end enough even every everything feel find fine first fix
+    give go good great happen happy hard hello help hey hi high idea keep know last later leave let
+    life like little long look lot love make maybe mean move name need never new next nice night
+    nothing oh ok okay old one part people place point put question really remember right run say
+    see seem set show small sorry sound start still stop stuff sure take talk tell thank thing think
+    time today try turn two use wait want way week well work world wow write yeah year yes yet
+""")
+
+# Forms that a stemmer cannot reach, after their plain form. Those that are also common words of
+# another meaning (left, rose, ground, bit, lay) are not here.
+_IRREGULAR = """
+    become became, begin began begun, bite bitten, blow blew blown, break broke broken,
+    bring brought, build built, burn burnt, buy bought, catch caught, child children,
+    choose chose chosen, come came, deal dealt, die died dying, dig dug, draw drew drawn,
+    dream dreamt, drink drank drunk, drive drove driven, eat ate eaten, fall fell fallen, feed fed,
+    feel felt, fight fought, find found, flee fled, fly flew flown, foot feet,
+    forget forgot forgotten, forgive forgave forgiven, freeze froze frozen, get got gotten,
+    give gave given, go went gone goes, grow grew grown, hang hung, hear heard, hide hid hidden,
+    hold held, keep kept, knife knives, know knew known, lead led, learn learnt, lend lent,
+    lose lost, make made, man men, mean meant, meet met, mouse mice, pay paid, ride rode ridden,
+    ring rang rung, run ran, say said, see saw seen, seek sought, sell sold, send sent,
+    shake shook shaken, shoot shot, show shown, sing sang sung, sink sank sunk, sit sat,
+    slay slew slain, sleep slept, speak spoke spoken, spend spent, stand stood, steal stole stolen,
+    strike struck, swear swore sworn, swim swam swum, take took taken, teach taught, tear tore torn,
+    tell told, thief thieves, think thought, throw threw thrown, tooth teeth, understand understood,
+    wake woke woken, wear wore worn, wife wives, win won, wolf wolves, woman women,
+    write wrote written, color colour colours, favorite favourite favourites fave fav,
+    mother mom mum moms, father dad dads
+"""
+PLAIN_FORMS = {
+    form: forms[0] for forms in map(str.split, _IRREGULAR.split(",")) for form in forms[1:]
+}
+
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+
+# Words that place an event in time.
+TIME_WORDS = _words("""
+    yesterday today tonight tomorrow ago last next recently since weekend week weeks month months
+    year years monday tuesday wednesday thursday friday saturday sunday january february march
+    april june july august september october november december
+    昨天 今天 明天 前天 后天 昨晚 今晚 上周 下周 周末 去年 今年 明年 个月 星期 年前 天前
+    昨日 今日 明日 先週 来週 先月 来月 曜日 어제 오늘 내일 지난 다음 작년 내년 요일
+""")
+
+# How a question asks for a time.
+WHEN_PHRASES = (
+    *("when ", "how long", "what year", "which year", "what month", "which month", "what date"),
+    *("what day", "什么时候", "何时", "哪天", "哪一天", "哪年", "多久", "いつ", "언제"),
+)
+
+# Speakers that are roles. In a query these are ordinary words, not names.
+ROLES = _words("user assistant system tool human ai bot agent model narrator")

@@ -1,0 +1,95 @@
+"""Text to index terms. The same word gives the same term, however it was typed.
+
+Scripts that leave no space between words give every character and every pair of characters.
+"""
+
+from functools import lru_cache
+from itertools import groupby
+from operator import add
+
+import Stemmer
+
+from tavkit.recall.lexicon import FUNCTION_CHARACTERS, PLAIN_FORMS, STOP_WORDS
+
+_LONGEST_TERM = 48
+# Thai and Lao, Burmese, Khmer, kana, ideographs, Hangul syllables, and the rarer ideographs.
+_UNSPACED = (
+    ("\u0e00", "\u0eff"),
+    ("\u1000", "\u109f"),
+    ("\u1780", "\u17ff"),
+    ("\u3005", "\u30ff"),
+    ("\u3400", "\u9fff"),
+    ("\uac00", "\ud7af"),
+    ("\U00020000", "\U000323af"),
+)
+_ASCII = bytes(ord(c.lower() if c.isalnum() else " ") for c in map(chr, range(128))).ljust(256)
+
+
+def words(text: str) -> list[str]:
+    """The words of a text, folded but not yet stemmed."""
+    if text.isascii():
+        return text.replace("n't", " not").encode().translate(_ASCII).decode().split()
+    from unicodedata import normalize
+
+    plain = normalize("NFKC", text).replace("n’t", " not").replace("n't", " not")
+    found = []
+    for token in "".join(map(_folded, plain)).split():
+        if token.isascii():
+            found.append(token)
+            continue
+        for unspaced, characters in groupby(token, is_unspaced):
+            run = "".join(characters)
+            found += [*run, *map(add, run, run[1:])] if unspaced else [run]
+    return found
+
+
+@lru_cache(maxsize=1 << 17)
+def stem(word: str) -> str:
+    """The term of a word."""
+    if not word.isascii() or not word.isalpha():
+        return word[:_LONGEST_TERM]
+    # A stemmer must not be shared between threads, and costs less to make than to guard.
+    return str(Stemmer.Stemmer("english", 0).stemWord(PLAIN_FORMS.get(word, word)[:_LONGEST_TERM]))
+
+
+def terms(text: str) -> list[str]:
+    return list(map(stem, words(text)))
+
+
+def query_terms(text: str) -> dict[str, float]:
+    """The weight of each term of a query. Stop words count only when there is nothing else."""
+    found = words(text)
+    weights = {stem(word): weight for word in found if (weight := _weight(word))}
+    return weights or dict.fromkeys(map(stem, found), 1.0)
+
+
+def is_fragment(term: str) -> bool:
+    """Whether a term is one character of an unspaced script, and so perhaps half a word."""
+    return len(term) == 1 and is_unspaced(term)
+
+
+@lru_cache(maxsize=1 << 16)
+def is_unspaced(character: str) -> bool:
+    return any(first <= character <= last for first, last in _UNSPACED)
+
+
+def _weight(word: str) -> float:
+    if word in STOP_WORDS:
+        return 0.0
+    if not is_unspaced(word[0]):
+        return 1.0
+    particles = sum(c in FUNCTION_CHARACTERS or "ぁ" <= c <= "ゖ" for c in word)
+    return (0.7, 0.0)[particles] if len(word) == 1 else (1.0, 0.5, 0.2)[particles]
+
+
+@lru_cache(maxsize=1 << 16)
+def _folded(character: str) -> str:
+    """A letter in lower case, a Latin one also without its accent, and a space for the rest."""
+    from unicodedata import category, normalize
+
+    kind = category(character)
+    if kind[0] not in "LMN" or "\ufe00" <= character <= "\ufe0f":
+        return f" {character} " if kind == "So" and character > "\U0001f000" else " "  # Emoji.
+    letters = character.casefold()
+    base = normalize("NFD", letters).encode("ascii", "ignore").decode()
+    return base or letters
