@@ -1,0 +1,1 @@
+"""What was said in a dsh session, read from the bytes of its log."""

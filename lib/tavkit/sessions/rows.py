@@ -1,0 +1,112 @@
+"""The rows of a log, in flat memory. Only whole lines count, and only wanted rows are parsed.
+
+dsh starts each row with its type and puts the bulk last. Those are habits, not promises: a row
+in any other layout is parsed whole.
+"""
+
+import io
+import re
+from collections.abc import Collection, Iterable, Iterator
+
+from tavkit.base import jsonio, limits
+from tavkit.base.errors import Finding, Report, TavError
+from tavkit.base.jsonio import Json
+
+# One row of a dsh log that holds something said. Rows of other kinds may be of any size.
+LOG_ROW_BYTES = 32 * limits.MB
+
+_OPENING = 24  # Bytes that tell the types apart and end before a row's number.
+_CHILD_CALL = (b',"arguments":', b"}}", (b'"name"', b'"subCallId"'))
+# Type: (where its bulk starts, what closes the row there, keys that must have come before).
+_BULK = {
+    "assistant/message": (b',"stream":[', b"}}", (b'"message"',)),
+    "request/header": (b',"tools":[', b"}}}", (b'"config"',)),
+    "tool/call": (b',"arguments":', b"}}", (b'"name"',)),
+    "tool/code-dispatch": _CHILD_CALL,
+    "tool/ptc-dispatch": _CHILD_CALL,
+}
+
+
+class _Types(dict[bytes, str | None]):
+    """For the opening of a row: the wanted type that it may be, "" if none, None if unclear."""
+
+    def __init__(self, wanted: Collection[str]) -> None:
+        self.wanted = sorted(wanted)
+
+    def __missing__(self, opening: bytes) -> str | None:
+        found = re.match(rb'\{"type": ?"([\w/-]+(?:"|\Z))', opening)
+        if not found:
+            return None
+        start = found[1].decode()
+        self[opening] = next((name for name in self.wanted if f'{name}"'.startswith(start)), "")
+        return self[opening]
+
+
+class RowReader:
+    """Reads the rows of some types. It learns their openings, so keep one for many logs."""
+
+    def __init__(self, wanted: Collection[str]) -> None:
+        self.wanted, self.types = wanted, _Types(wanted)
+
+    def rows(self, chunks: Iterable[bytes], report: Report) -> Iterator[tuple[int, Json]]:
+        """Yield (line number, row). A bad line is an error, and a torn last one a warning."""
+        types, wanted, before = self.types, self.wanted, 0
+        for lines in self._lines(chunks, report):
+            for number, line in enumerate(lines, before + 1):
+                name = types[line[:_OPENING]]
+                if name == "" or line.isspace():
+                    continue
+                try:
+                    row = _parse(line, name)
+                except TavError:
+                    report(damaged_row(number))
+                    continue
+                if row["type"] in wanted:
+                    yield number, row
+            before += len(lines)
+
+    def _lines(self, chunks: Iterable[bytes], report: Report) -> Iterator[list[bytes]]:
+        """Whole lines in batches. Of an unwanted line that spans chunks only the start is kept."""
+        parts: list[bytes] = []
+        for chunk in chunks:
+            lines = io.BytesIO(chunk).readlines()
+            rest = b"" if chunk.endswith(b"\n") else lines.pop()
+            if lines:
+                lines[0], parts = b"".join([*parts, lines[0]]), []
+                yield lines
+            unwanted = parts and len(parts[0]) >= _OPENING and self.types[parts[0][:_OPENING]] == ""
+            if rest and not unwanted:
+                parts.append(rest)
+                if sum(map(len, parts)) > LOG_ROW_BYTES:
+                    raise TavError(f"has a row over the limit of {LOG_ROW_BYTES // limits.MB} MB")
+        if any(part.strip() for part in parts):
+            report(Finding("torn-line", "the last line is cut off, and was left out"))
+
+
+def damaged_row(number: int) -> Finding:
+    return Finding("damaged-row", "the row is damaged, and was left out", "error", f"line {number}")
+
+
+def _parse(line: bytes, name: str | None) -> Json:
+    row = _without_bulk(line, *_BULK[name]) if name in _BULK else None
+    row = row or jsonio.loads_fast(line)
+    if not isinstance(row, dict) or not isinstance(row.get("type"), str):
+        raise TavError("is no row")
+    return row
+
+
+def _without_bulk(line: bytes, bulk: bytes, closing: bytes, keys: tuple[bytes, ...]) -> Json | None:
+    # A quote within text is escaped, so `bulk` is found only as a key. If that key lies deeper
+    # than expected, `closing` does not close the row.
+    end = line.find(bulk)
+    if end < 0:
+        return None
+    head = line[:end]
+    for key in keys:
+        if key not in head:
+            return None
+    try:
+        row: Json = jsonio.loads_fast(head + closing)
+    except TavError:
+        return None
+    return row if "seq" in row and "time" in row else None
