@@ -1,0 +1,100 @@
+"""The one chat client. A call gives a whole answer or an error, under the channel's retries."""
+
+import itertools
+import random
+import time
+from collections.abc import Sequence
+from contextlib import closing
+
+from tavkit.base.errors import Finding, Report
+from tavkit.base.jsonio import Json
+from tavkit.model.endpoint import DONE, Endpoint
+from tavkit.model.errors import ModelError
+from tavkit.model.reply import CUT_SHORT, Assembly, Listener, Reply
+from tavkit.prefs import request, retries
+from tavkit.prefs.channels import Channel
+from tavkit.prefs.remembered import Choice
+
+# The longest `Retry-After` that is waited for, unless the channel's `maxDelayMs` is longer.
+RETRY_AFTER_SECONDS = 60
+
+
+class Client:
+    """One model of one channel, at one effort."""
+
+    def __init__(self, channel: Channel, choice: Choice, endpoint: Endpoint, report: Report):
+        self.channel, self.endpoint, self.report = channel, endpoint, report
+        self.provider, self.model, self.effort = choice
+        self.context_window: int | None = channel.entry(self.model).get("contextWindow")
+
+    def body(
+        self, messages: Sequence[Json], *, tools: Sequence[Json] = (), params: Json | None = None
+    ) -> Json:
+        """What `send` posts."""
+        return request.chat_body(
+            self.channel, self.model, self.effort, messages, tools, params or {}
+        )
+
+    def send(
+        self,
+        messages: Sequence[Json],
+        *,
+        tools: Sequence[Json] = (),
+        params: Json | None = None,
+        deadline: float | None = None,
+        on_text: Listener | None = None,
+        on_reasoning: Listener | None = None,
+        allow_cut: bool = False,
+    ) -> Reply:
+        """Ask the model. `deadline` is a `time.monotonic()` value, and covers all retries.
+
+        Each retry is reported, and the listeners then hear the answer from its start again.
+        An answer that reached the token limit or a filter is an error unless `allow_cut`.
+        """
+        body = self.body(messages, tools=tools, params=params)
+        attempts = itertools.count(1)
+        while True:
+            try:
+                with self.endpoint.discreet(f"{self.provider}/{self.model}"):
+                    reply = self._attempt(body, Assembly(on_text, on_reasoning), deadline)
+                    if reply.finish_reason in CUT_SHORT and not allow_cut:
+                        cause = f"the answer was cut off ({reply.finish_reason})"
+                        raise ModelError("CUT_OFF", cause)
+                    return reply
+            except ModelError as error:
+                if error.code == "AUTH" and self.channel.key_env:
+                    error.hint = f"Check the key in {self.channel.key_env}"
+                self._wait_or_give_up(error, next(attempts), deadline)
+
+    def _attempt(self, body: Json, assembly: Assembly, deadline: float | None) -> Reply:
+        gives_reason = self.channel.compat(self.model).get("supportsFinishReason") is not False
+        try:
+            with closing(self.endpoint.post("/chat/completions", body, deadline)) as events:
+                for event in events:
+                    if event is not DONE:
+                        assembly.add(event)
+                    elif not gives_reason:
+                        assembly.finish_reason = assembly.finish_reason or "stop"
+        except ModelError as error:
+            # After the finish reason, a lost connection costs only the usage.
+            if not assembly.finish_reason or error.code not in ("TRANSPORT", "TIMEOUT", "DEADLINE"):
+                raise
+        return assembly.reply()
+
+    def _wait_or_give_up(self, error: ModelError, retry: int, deadline: float | None) -> None:
+        policy = self.channel.policy
+        if not retries.allows(policy, error.code, retry):
+            raise error
+        longest = max(RETRY_AFTER_SECONDS, retries.backoff(policy)["maxDelayMs"] / 1000)
+        asked = error.retry_after or 0
+        if asked > longest and retries.describe(policy) != "unlimited":
+            error.hint = f"The server asks for a wait of {asked:.0f} s"
+            raise error
+        wait = max(min(asked, longest), retries.delay_seconds(policy, retry, random.random()))
+        if deadline is not None and time.monotonic() + wait >= deadline:
+            error.code, error.hint = "DEADLINE", "No time is left for another try"
+            raise error
+        self.report(
+            Finding("retry", f"{error.cause}. Retry {retry} in {wait:.1f} s", file=error.file)
+        )
+        time.sleep(wait)

@@ -1,0 +1,1 @@
+"""dsh's model settings as values: channels, remembered choices, checks, and exact YAML edits."""

@@ -1,0 +1,148 @@
+"""The mistakes in model settings that dsh does not point out. An error is one that dsh trips on."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from tavkit.base.errors import Finding, Severity
+from tavkit.base.jsonio import Json, pointer
+from tavkit.prefs import retries, schema
+from tavkit.prefs.channels import (
+    APIS,
+    BUILT_IN,
+    DECLARED,
+    DEFAULT,
+    LEVELS,
+    OFFICIAL,
+    SECTIONS,
+    Channel,
+    channel,
+    channels,
+    mapping,
+)
+from tavkit.prefs.choosing import default_choice
+from tavkit.prefs.values import Path, walk
+
+# A section: its shape, the code of a fault in it, and what dsh then does without a word.
+_SECTIONS = {
+    DECLARED: ({"providers": {"*": schema.PROVIDER}}, "drops-providers", "drops every provider"),
+    BUILT_IN: (schema.OFFICIAL_PROVIDER, "drops-official", "ignores this section"),
+    DEFAULT: (schema.DEFAULT_MODEL, "default-ignored", f"falls back to {OFFICIAL}"),
+}
+# The providers that dsh can serve with no `api`, `baseURL` or `models`, and their variants.
+_CATALOG = (
+    *("amazon-bedrock", "ant-ling", "anthropic", "azure", "baseten", "cerebras", "cloudflare"),
+    *("deepseek", "fireworks", "github-copilot", "google", "groq", "huggingface", "kimi-coding"),
+    *("meta", "minimax", "mistral", "moonshotai", "nvidia", "openai", "opencode", "openrouter"),
+    *("qwen-token-plan", "radius", "together", "typesafe", "vercel-ai-gateway", "xai", "xiaomi"),
+    "zai",
+)
+_MISPLACED = ("supportsReasoningEffort", "thinkingFormat")
+
+
+def check(settings: Json) -> list[Finding]:
+    found: list[Finding] = []
+    for name, (shape, _, _) in _SECTIONS.items():
+        if settings.get(name) is not None:
+            found += (_fault(*fault) for fault in schema.faults(settings[name], shape, (name,)))
+    for each in channels(settings).values():
+        found += [*_backoff(each), *_completeness(each), *_models(each)]
+    return [*found, *_merge_keys(settings), *_default(settings)]
+
+
+def channel_faults(each: Channel) -> Iterator[tuple[Path, str]]:
+    """The values of a channel that are of the wrong type or out of range."""
+    shape = schema.OFFICIAL_PROVIDER if each.is_official else schema.PROVIDER
+    return schema.faults(each.config, shape, each.path)
+
+
+def _fault(path: Path, problem: str) -> Finding:
+    _, code, result = _SECTIONS[str(path[0])]
+    return _finding(code, path, f"{problem}; dsh then {result}")
+
+
+def _finding(code: str, path: Path, message: str, severity: Severity = "error") -> Finding:
+    return Finding(code, message, severity, pointer(*path))
+
+
+def _backoff(each: Channel) -> Iterator[Finding]:
+    plan = retries.DEFAULT_BACKOFF | mapping(each.policy, "backoff")
+    first, longest = plan["initialDelayMs"], plan["maxDelayMs"]
+    if isinstance(first, int | float) and isinstance(longest, int | float) and first > longest:
+        problem = f"initialDelayMs ({first}) must not be above maxDelayMs ({longest})"
+        yield _fault((*each.path, "retryPolicy", "backoff"), problem)
+
+
+def _completeness(each: Channel) -> Iterator[Finding]:
+    if each.is_official:
+        return
+    if not each.name:
+        yield _fault(each.path, "a provider needs a name")
+    if each.config.get("models") and each.config.get("modelOverrides"):
+        message = "cannot stand beside a list of models; put these fields on its entries"
+        yield _finding("unusable-channel", (*each.path, "modelOverrides"), message)
+    if any(f"{each.name}-".startswith(f"{known}-") for known in _CATALOG):
+        return
+    for field in ("api", "baseURL", "models"):
+        if not each.config.get(field):
+            message = "is missing, and dsh's catalog does not have this provider"
+            yield _finding("unusable-channel", (*each.path, field), message)
+    if "apiKeyEnv" not in each.config and not each.config.get("headers"):
+        message = "is missing; tav then sends no key, but dsh wants one even for a local server"
+        yield _finding("no-key-name", (*each.path, "apiKeyEnv"), message, "warning")
+
+
+def _models(each: Channel) -> Iterator[Finding]:
+    yield from _compat(each, each.config, each.path)
+    listed = each.config.get("models") if each.listed else []
+    seen: Counter[str] = Counter()
+    for index, entry in enumerate(listed or ()):
+        path = (*each.path, "models", index)
+        if isinstance(entry, dict) and isinstance(name := entry.get("id"), str):
+            seen[name] += 1
+            if seen[name] == 2:
+                yield _finding("unusable-model", path, f"the model {name} is listed twice")
+            yield from _compat(each, entry, path)
+            if each.own_effort in LEVELS and not each.offers(name, each.own_effort):
+                message = f"lacks the channel's effort {each.own_effort}, so one must be selected"
+                yield _finding("undeclared-effort", path, message, "warning")
+    for name in mapping(each.config, "modelOverrides"):
+        yield from _compat(each, each.entry(name), (*each.path, "modelOverrides", name))
+
+
+def _compat(each: Channel, owner: Json, path: Path) -> Iterator[Finding]:
+    for name in _MISPLACED:
+        if name in owner:
+            message = "has no effect here; it belongs under compat"
+            yield _finding("misplaced", (*path, name), message, "warning")
+    for name, value in mapping(owner, "compat").items():
+        place = (*path, "compat", name)
+        if name not in schema.COMPAT:  # A later dsh may know it.
+            message = "is not a known switch; dsh refuses a model with one that it does not know"
+            yield _finding("unknown-compat", place, message, "warning")
+        elif value is None:
+            yield _finding("unusable-model", place, "needs a value")
+        elif each.api in APIS and each.api not in schema.COMPAT[name][1]:
+            yield _finding("unusable-model", place, f"is not a switch of the API {each.api}")
+
+
+def _merge_keys(settings: Json) -> Iterator[Finding]:
+    for name in SECTIONS:
+        for path, _ in walk(settings.get(name), (name,)):
+            if path[-1] == "<<":
+                yield _finding("merge-key", path, "dsh does not merge; write these fields out")
+
+
+def _default(settings: Json) -> Iterator[Finding]:
+    if (choice := default_choice(settings)) is None:
+        return
+    provider, model, effort = choice
+    if provider not in channels(settings):
+        # A plugin may bring a channel of its own, as dsh does for those who sign in.
+        message = f"the settings have no channel {provider!r}"
+        severity: Severity = "warning" if provider.startswith("deepseek-") else "error"
+        yield _finding("unknown-channel", (DEFAULT, "provider"), message, severity)
+    elif not (found := channel(settings, provider)).serves(model):
+        yield _finding("unknown-model", (DEFAULT, "model"), f"{provider} has no model {model!r}")
+    elif effort and not found.offers(model, effort):
+        message = f"{model} has no effort {effort!r}, so every request fails"
+        yield _finding("undeclared-effort", (DEFAULT, "reasoningEffort"), message)

@@ -1,0 +1,103 @@
+"""Reading preferences: dsh's settings together with what is remembered for each channel."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from tavkit.base.errors import Finding, TavError, naming
+from tavkit.base.jsonio import Json
+from tavkit.config import DSH_PROFILE, Config, Setting
+from tavkit.dsh.documents import JsonDocument
+from tavkit.dsh.settings import Location, Settings, locate
+from tavkit.prefs import choosing, retries
+from tavkit.prefs.channels import OFFICIAL, OFFICIAL_KEY, channel, channels
+from tavkit.prefs.remembered import Choice, Remembered
+
+MODEL_MEMORY = Setting("model_memory", "", "A file to use in place of $DSH_HOME/model-memory.json.")
+
+
+def memory_path(config: Config) -> Path:
+    named = config.get(MODEL_MEMORY)
+    return config.path(MODEL_MEMORY) if named else config.dsh_home / "model-memory.json"
+
+
+def settings_location(config: Config, profile: str | None) -> Location:
+    return locate(config.dsh_home, config.get(DSH_PROFILE, profile))
+
+
+class Preferences:
+    """The files as they were when this was made."""
+
+    def __init__(self, config: Config, location: Location) -> None:
+        self.config = config
+        self.files = Settings(location.paths)
+        self.settings = self.files.sections
+        self.memory_file = JsonDocument(memory_path(config))
+        with naming(self.memory_file.path):
+            self.memory = Remembered(self.memory_file.value)
+
+    @classmethod
+    def read(cls, config: Config, profile: str | None = None) -> "Preferences":
+        return cls(config, settings_location(config, profile))
+
+    def choose(
+        self, provider: str | None = None, model: str | None = None, effort: str | None = None
+    ) -> Choice:
+        if not provider and not channels(self.settings) and self.key(OFFICIAL_KEY):
+            provider = OFFICIAL  # dsh's default where nothing is set.
+        return choosing.choose(self.settings, self.memory, provider, model, effort)
+
+    def key(self, name: str) -> str | None:
+        from tavkit.dsh.credentials import find_key
+
+        return find_key(name, self.config.env, self.config.dsh_home)
+
+    def record(self, choice: Choice) -> Json:
+        """What `get` prints."""
+        policy = channel(self.settings, choice.provider).policy
+        resolved = choosing.with_effort(self.settings, choice)
+        return {**resolved._asdict(), "retries": retries.describe(policy)}
+
+    def listing(self) -> Iterator[Json]:
+        """A record for each model. `selected` marks the one that its channel would use."""
+        default = choosing.default_choice(self.settings)
+        for name, each in channels(self.settings).items():
+            extra = [
+                self.memory.model(name),
+                default and default.provider == name and default.model,
+            ]
+            models = [model for model in [*each.models, *extra] if model and each.serves(model)]
+            for model in dict.fromkeys(models):
+                tiers = each.tiers(model)
+                yield self.record(self.choose(name, model)) | {
+                    "efforts": None if tiers is None else list(tiers),
+                    "selected": model == self.choose(name).model,
+                    "default": default is not None and default[:2] == (name, model),
+                    "api": each.api,
+                    "key_env": each.key_env,
+                    "file": str(self.files.source(each.path[0]).path),
+                }
+
+    def findings(self) -> list[Finding]:
+        """The mistakes in the settings, each with its file."""
+        from tavkit.prefs.check import check
+
+        return [
+            found._replace(file=str(self.files.source(found.pointer.split("/")[1]).path))
+            for found in check(self.settings)
+        ]
+
+
+def check_files(config: Config, profile: str | None = None) -> list[Finding]:
+    """All that would keep dsh from using its model settings, a file that does not parse too."""
+    try:
+        prefs = Preferences.read(config, profile)
+    except TavError as error:
+        if error.file in ("", str(config.dsh_home)) or isinstance(error.__cause__, OSError):
+            raise
+        return [error.finding()._replace(code="unreadable")]
+    found = prefs.findings()
+    for document in prefs.files.documents():
+        if document.encoding()[1] != "utf-8":
+            message = "dsh reads only UTF-8; save the file in that encoding"
+            found.append(Finding("encoding", message, "error", file=str(document.path)))
+    return found
