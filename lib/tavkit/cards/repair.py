@@ -12,7 +12,7 @@ from tavkit.base.jsonio import Json
 from tavkit.cards import fields
 
 _POSITIONS = ("before_char", "after_char")
-_TYPE_NAMES = {
+TYPE_NAMES = {
     type(None): "null",
     bool: "true or false",
     int: "a number",
@@ -21,14 +21,11 @@ _TYPE_NAMES = {
     list: "a list",
     dict: "an object",
 }
+_OF_ITEMS: dict[type | None, str] = {str: " of texts", dict: " of objects", None: ""}
 
 
 class InvalidField(TavError):
     """A field holds something that cannot stand for what belongs there."""
-
-
-def type_name(kind: type) -> str:
-    return _TYPE_NAMES[kind]
 
 
 # Each of these turns a value of the wrong type into the right one, or gives None.
@@ -110,10 +107,11 @@ def _shaped(value: Json, shape: Shape, place: str, report: Report) -> Json:
                 value[key] = kind()
             continue
         old = value[key]
-        if type(old) is kind and not (items and old and set(map(type, old)) != {items}):
+        is_kind = type(old) is kind
+        if is_kind and not (items and old and set(map(type, old)) != {items}):
             continue
-        wanted = type_name(kind) + {str: " of texts", dict: " of objects", None: ""}[items]
-        found = "has an item of another type" if type(old) is kind else f"is {type_name(type(old))}"
+        wanted = TYPE_NAMES[kind] + _OF_ITEMS[items]
+        found = "has an item of another type" if is_kind else f"is {TYPE_NAMES[type(old)]}"
         if (new := repair(old)) is None:
             raise InvalidField(f"must be {wanted}, but {found}", place=f"{place}/{key}")
         value[key] = new
@@ -127,7 +125,7 @@ def _book(book: Any, report: Report) -> Json:
         report(Finding("wrong-type", "is a list; read as the book's entries", pointer=place))
         book = {"entries": book}
     if not isinstance(book, dict):
-        raise InvalidField(f"must be an object, but is {type_name(type(book))}", place=place)
+        raise InvalidField(f"must be an object, but is {TYPE_NAMES[type(book)]}", place=place)
     shaped = _shaped(book, BOOK, place, report)
     if shaped["entries"] and all(map(_is_foreign, shaped["entries"])):
         from tavkit.formats.books import to_character_book, to_world_info

@@ -1,0 +1,102 @@
+"""Pictures. One that its target can hold is passed on as it is; Pillow converts the others."""
+
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tavkit.base.errors import TavError
+from tavkit.cards import chunks, png
+from tavkit.cards.package import Blob, digest, head, whole_image
+
+# Pixels of an image that has to be converted to PNG, over all of its frames.
+IMAGE_PIXELS = 100_000_000
+
+# Extension: (where its mark stands, the mark, media type).
+_KINDS = {
+    "png": (0, chunks.SIGNATURE, "image/png"),
+    "jpg": (0, b"\xff\xd8\xff", "image/jpeg"),
+    "webp": (8, b"WEBP", "image/webp"),
+    "gif": (0, b"GIF8", "image/gif"),
+    "avif": (4, b"ftypavi", "image/avif"),
+}
+_PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
+_PLACEHOLDER_SIZE = (400, 600)
+
+
+def kind_of(data: bytes) -> str:
+    """The usual extension of the picture that starts so, or "" for anything else."""
+    return next((kind for kind, (at, mark, _) in _KINDS.items() if data.startswith(mark, at)), "")
+
+
+def media_type(data: bytes) -> str:
+    return _KINDS[kind][2] if (kind := kind_of(data)) else "application/octet-stream"
+
+
+def as_png(blob: Blob) -> Blob:
+    """The picture as a PNG without a card in it."""
+    if head(blob) == chunks.SIGNATURE:  # Only `png.picture` gives the signature as a piece.
+        return blob
+    data = whole_image(blob)
+    stream = io.BytesIO(data if kind_of(data) == "png" else _converted(data))
+    return lambda: png.picture(stream)
+
+
+def fingerprint(blob: Blob) -> str:
+    """A digest that a portrait keeps from one container to another."""
+    try:
+        return digest(as_png(blob) if kind_of(head(blob)) == "png" else blob)
+    except TavError:
+        return "damaged"
+
+
+def avatar(data: bytes) -> Blob:
+    """Any image as a portrait. Its text is left behind, for it may be another card."""
+    if kind_of(data) != "png":
+        return as_png(lambda: [data])
+    stream = io.BytesIO(b"".join(png.picture(io.BytesIO(data), keep_text=False)))
+    return lambda: png.picture(stream)
+
+
+def placeholder(name: str) -> Blob:
+    """A plain figure, in a colour that follows from the name."""
+    from PIL import Image, ImageDraw
+
+    hue = zlib.crc32(name.encode("utf-8", "replace")) % 360
+    image = Image.new("P", _PLACEHOLDER_SIZE, f"hsl({hue}, 30%, 35%)")
+    draw = ImageDraw.Draw(image)
+    for box in ((120, 140, 280, 300), (40, 330, 360, 870)):
+        draw.ellipse(box, f"hsl({hue}, 30%, 70%)")
+    image.save(stream := io.BytesIO(), "PNG")
+    return lambda: png.picture(stream)
+
+
+@contextmanager
+def through_pillow(failure: str) -> Iterator[None]:
+    """Pillow meets damage with warnings and with errors of many types. They become one of ours."""
+    import warnings
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except (TavError, MemoryError):
+        raise
+    except Exception as error:
+        raise TavError(failure) from error
+
+
+def _converted(data: bytes) -> bytes:
+    from PIL import Image, ImageOps
+
+    out = io.BytesIO()
+    with through_pillow("the image cannot be read"), Image.open(io.BytesIO(data)) as opened:
+        is_animated = opened.format in ("GIF", "WEBP") and getattr(opened, "is_animated", False)
+        frames = getattr(opened, "n_frames", 1) if is_animated else 1
+        if opened.width * opened.height * frames > IMAGE_PIXELS:
+            raise TavError(f"the image has more than the limit of {IMAGE_PIXELS:,} pixels")
+        image = opened if is_animated else ImageOps.exif_transpose(opened)
+        if image.mode not in _PNG_MODES:
+            image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+            image.info.pop("icc_profile", None)
+        image.save(out, "PNG", save_all=is_animated, compress_level=3)
+    return out.getvalue()

@@ -1,0 +1,114 @@
+"""Cards to files. A file appears whole, and never in place of another unless that was asked for."""
+
+import filecmp
+import itertools
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO, NamedTuple
+
+from tavkit import files
+from tavkit.base.errors import Finding, Report, naming
+from tavkit.base.jsonio import Json
+from tavkit.cards import fields, images, placing, writing
+from tavkit.cards.names import Names, safe_part
+from tavkit.cards.package import Blob, Package
+from tavkit.workflows.card_files import Unreachable, with_files
+
+
+class Target(NamedTuple):
+    container: str  # png, json, yaml or charx
+    spec: str = "v3"
+    avatar: Blob | None = None
+    assets: bool = True
+
+
+def load_avatar(path: str) -> Blob:
+    with naming(files.display_name(path)):
+        return images.avatar(files.read_bytes(path))
+
+
+@contextmanager
+def gathered(package: Package, target: Target, report: Report) -> Iterator[Package]:
+    """The package with the portrait and assets that are to be written."""
+    with ExitStack() as stack:
+        try:
+            if target.assets:
+                package = stack.enter_context(with_files(package))
+            else:
+                package = placing.without_assets(package)
+        except Unreachable as error:
+            if not target.avatar:
+                error.hint = "Give --avatar, or --no-assets to write the text alone"
+                raise
+            report(Finding("not-held", error.cause, file=error.file))
+        yield placing.with_portrait(package, target.avatar) if target.avatar else package
+
+
+def export(package: Package, out: IO[bytes], target: Target, report: Report) -> None:
+    """Write a card to a stream that can seek."""
+    with gathered(package, target, report) as whole:
+        writing.write(out, whole, target.container, target.spec, report)
+
+
+def export_file(
+    package: Package, path: str, target: Target, report: Report, *, replace: bool = False
+) -> None:
+    with files.writing(path, replace=replace) as out:
+        export(package, out, target, report)
+
+
+class Shelf:
+    """A folder that takes a stream of cards, each under the name of the file that it came from.
+
+    A name that is taken gets a number. A rerun finds its earlier files, and leaves them alone.
+    """
+
+    def __init__(self, folder: str, target: Target, *, replace: bool = False) -> None:
+        self.folder, self.target, self.replace = folder, target, replace
+        self.names = Names()
+        self.passed: dict[str, list[str]] = {}  # For each wanted name, the files of other cards.
+        with naming(folder):
+            os.makedirs(folder, exist_ok=True)
+
+    def add(self, package: Package, report: Report) -> Json:
+        """Write a card, and say where it went."""
+        wanted = f"{stem(package.card)}.{self.target.container}"
+        with naming(self.folder), tempfile.TemporaryDirectory(".tmp", ".tav-", self.folder) as work:
+            draft = os.path.join(work, "card")
+            with open(draft, "w+b") as out:
+                export(package, out, self.target, report)
+            with files.locked(self.folder):
+                path, status = self._place(draft, wanted)
+        source = package.card["_source"].get("path")
+        return {
+            "name": package.card["data"]["name"],
+            "source": source,
+            "path": path,
+            "status": status,
+        }
+
+    def _place(self, draft: str, wanted: str) -> tuple[str, str]:
+        passed = self.passed.setdefault(wanted, [])
+        fresh = (os.path.join(self.folder, self.names.claim(wanted)) for _ in itertools.count())
+        for path in itertools.chain(list(passed), fresh):
+            if os.path.isfile(path) and filecmp.cmp(draft, path, shallow=False):
+                passed[:] = [other for other in passed if other != path]
+                return path, "unchanged"
+            if not os.path.lexists(path) or (self.replace and not os.path.isdir(path)):
+                break
+            if path not in passed:
+                passed.append(path)
+        os.replace(draft, path)
+        return path, "written"
+
+
+def stem(card: Json) -> str:
+    """The name for a card's output: that of its source, else its own."""
+    path = card["_source"].get("path")
+    if not isinstance(path, str) or path == "-":
+        return safe_part(card["data"]["name"] or "card")
+    name = os.path.basename(path)
+    is_folder = fields.at(card, "_source", "container") == "folder"
+    return safe_part(name if is_folder else os.path.splitext(name)[0])
