@@ -1,0 +1,1 @@
+"""World Info: which entries a chat activates, where their text goes, and why."""

@@ -1,0 +1,107 @@
+"""A verdict for every entry.
+
+The scan gave one to each entry that it judged. The rest matched no key, and for them the same
+text is searched again with one rule at a time lifted, to name the rule that stood in the way.
+"""
+
+from typing import TYPE_CHECKING
+
+from tavkit.base import javascript
+from tavkit.base.jsonio import Json
+from tavkit.lore import placement
+from tavkit.lore.entries import Entry
+from tavkit.lore.matching import MAX_DEPTH, Lens
+from tavkit.lore.verdicts import Verdict
+
+if TYPE_CHECKING:
+    from tavkit.lore.scan import Scan
+
+# These verdicts were given before any key was tried, so they stand only if one would have matched.
+_WAITING = ("delayed-until-recursion", "excluded-from-recursion")
+
+
+def explanation(scan: "Scan", placed: list[placement.Placed]) -> list[Json]:
+    """A row for each entry: those that fired, in that order, then the rest in the scan's order."""
+    _settle(scan)
+    places = {item.entry: placement.POSITIONS[item.position] for item in placed}
+    rows = []
+    for entry in dict.fromkeys([*scan.fired.values(), *scan.library.entries]):
+        row = entry.reference() | scan.verdicts[entry].to_json() | {"position": places.get(entry)}
+        if row["fired"] and not row["position"] and not entry.fact:
+            fault = placement.homeless(entry) or "its text is empty"
+            row["why"] += f", but nothing is sent: {fault}"
+        rows.append(row)
+    return rows
+
+
+def _settle(scan: "Scan") -> None:
+    haystack, verdicts = scan.haystack, scan.verdicts
+    haystack.recursion = True
+    haystack.read_messages(MAX_DEPTH)
+    unread = [entry for entry in scan.fired.values() if entry not in haystack.entries]
+    haystack.add_entries((entry, scan.contents[entry]) for entry in unread)
+    hopeful = {*haystack.woken, *scan.library.restless, *scan.met}
+    unsettled = []
+    for entry in scan.library.entries:
+        verdict = verdicts.get(entry)
+        if entry.id in scan.fired and scan.fired[entry.id] is not entry:
+            verdicts[entry] = Verdict("duplicate-uid")
+        elif verdict and (verdict.reason not in _WAITING or scan.judge.unconditional(entry)):
+            continue
+        elif barred := scan.judge.barred(entry):
+            verdicts[entry] = barred
+        elif entry.keys and entry in hopeful:
+            unsettled.append(entry)
+        else:
+            verdicts[entry] = Verdict("no-key" if entry.keys else "keyless")
+    haystack.prepare(unsettled)
+    haystack.prepare(unsettled, depth=MAX_DEPTH)
+    for entry in unsettled:
+        verdicts[entry] = _near_miss(scan, entry)
+
+
+def _near_miss(scan: "Scan", entry: Entry) -> Verdict:
+    lens = scan.haystack.lens(entry)
+    lifted = {
+        "not-recursed": lens,
+        "out-of-depth": lens._replace(depth=MAX_DEPTH),
+        "whole-word": lens._replace(whole_words=False),
+        "case": lens._replace(case_sensitive=False),
+    }
+    found = (_search(scan, entry, reason, loose) for reason, loose in lifted.items())
+    verdict = next(filter(None, found), Verdict("no-key"))
+    if verdict.reason == "not-recursed":
+        obstacle = _obstacle(scan, verdict)
+        waited = scan.verdicts.get(entry) or scan.judge.waiting(entry, scan.level)
+        if waited and not obstacle:
+            verdict.overrule(waited.reason, waited.detail)
+        else:
+            verdict.detail = obstacle or "the scan had ended"
+    elif verdict.reason == "out-of-depth":
+        verdict.detail = lens.depth
+    return verdict
+
+
+def _search(scan: "Scan", entry: Entry, reason: str, lens: Lens) -> Verdict | None:
+    for key in entry.keys:
+        text = scan.judge.spelled.get(key, key)
+        if text and (piece := scan.haystack.find(javascript.trim(text), entry, lens)):
+            return Verdict(reason, key=key, piece=piece)
+    return None
+
+
+def _obstacle(scan: "Scan", verdict: Verdict) -> str:
+    """Why no step read the text that holds the key."""
+    source = verdict.piece and verdict.piece.origin
+    if not isinstance(source, Entry):
+        return ""
+    if source.data.get("preventRecursion"):
+        return "that entry prevents recursion"
+    if not scan.settings.recursive:
+        return "recursion is off"
+    if scan.verdicts[source].step == scan.step - 1:
+        if scan.out_of_steps:
+            return f"the scan stopped at its limit of {scan.step} steps"
+        if scan.budget.overflowed:
+            return "the budget was spent, which ends recursion"
+    return ""
