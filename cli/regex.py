@@ -1,0 +1,87 @@
+"""`tav regex`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from tavkit.base import shapes
+from tavkit.base.errors import surviving
+from tavkit.base.jsonio import Json
+from tavkit.config import Config
+from tavkit.macros.engine import Macros
+from tavkit.scene import Scene
+from tavkit.scripts.runner import PLACEMENTS, Scripts
+from tavkit.workflows import inputs
+
+from . import options
+from .command import group
+from .messages import report
+from .output import emit
+from .scene import each_scene, text_scene_options
+
+_VIEWS = ("is_prompt", "is_markdown", "is_edit")
+_SHAPE = {"placement": int, "depth": int} | dict.fromkeys(_VIEWS, bool)
+
+
+@group
+def regex() -> None:
+    """Read and apply regex scripts.
+
+    $ tav regex apply --script tidy.json --text "She smiled... and left."
+    """
+
+
+@regex.command("import")
+@options.paths
+def import_(paths: list[str]) -> None:
+    """Print the regex scripts of files, cards or presets, one to a line.
+
+    $ tav regex import tidy.json mira.png preset.json
+    """
+
+    def scripts() -> Iterator[Json]:
+        config = Config()
+        for path in paths:
+            with surviving(report):
+                yield from inputs.load_scripts(path, config, report)
+
+    emit(scripts(), columns=("scriptName", "findRegex", "replaceString", "placement", "disabled"))
+
+
+@regex.command()
+@text_scene_options
+@click.option(
+    "--placement",
+    type=click.Choice(list(PLACEMENTS)),
+    help="What the text is. The default is output: a reply of the model.",
+)
+@click.option("--depth", type=int, help="How many messages follow the text in the chat.")
+@click.option("--prompt", "is_prompt", is_flag=True, help="Run the scripts for outgoing prompts.")
+@click.option("--display", "is_markdown", is_flag=True, help="Run the scripts for display.")
+@click.option("--edit", "is_edit", is_flag=True, help="Run only the scripts that run on edits.")
+def apply(scenes: Iterator[Scene], placement: str | None, **given: Any) -> None:
+    """Run a text through the global, preset and card scripts, in that order.
+
+    Without --prompt or --display, the scripts that change the stored message are run.
+
+    $ tav regex apply --script tidy.json --text "She smiled... and left."
+    $ tav regex apply --card mira.png --preset preset.json --prompt --depth 4 --text "Hello."
+    """
+    given["placement"] = PLACEMENTS.get(placement or "")
+    chosen = {
+        key: value for key, value in given.items() if value is not None and value is not False
+    }
+
+    def applied(scene: Scene) -> Json:
+        shapes.check(scene.record, _SHAPE)
+        asked: Json = {"placement": PLACEMENTS["output"]}
+        asked |= shapes.without_nulls(scene.record) | chosen
+        views = {view: asked.get(view, False) for view in _VIEWS}
+        scripts = Scripts(Macros(scene))
+        text = scripts.apply(
+            asked.get("text", ""), asked["placement"], depth=asked.get("depth"), **views
+        )
+        return {"text": text}
+
+    emit(each_scene(scenes, applied))

@@ -1,0 +1,1 @@
+"""SillyTavern's macros: `{{char}}`, `{{if}}`, variables, dice and the clock."""

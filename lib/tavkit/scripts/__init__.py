@@ -1,0 +1,1 @@
+"""Regex scripts, and JavaScript regexes for whoever else needs them."""
