@@ -210,7 +210,7 @@ _SEED_ROWS = RowReader({"session/end-seed"})
 
 def _is_summary(data: Json) -> bool:
     source = data["source"]
-    return source["kind"] == "compact-checkpoint" or source.get("plugin") == "compact"
+    return bool(source["kind"] == "compact-checkpoint" or source.get("plugin") == "compact")
 
 
 def _typed(value: Any, kind: type) -> Any:

@@ -4,16 +4,20 @@ import itertools
 import os
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from tavkit.base.errors import Report, TavError, ignore, naming, surviving
 from tavkit.base.jsonio import Json
 from tavkit.base.times import from_millis, iso, to_millis
-from tavkit.config import MASK, Config, Setting
-from tavkit.dsh.logs import Log, Unborn, find_logs
+from tavkit.config import MASK, WORKSPACE, Config, Setting, workspace_of
+from tavkit.dsh.log_workers import Job, map_logs
+from tavkit.dsh.logs import NO_WORKSPACE, Log, Unborn, find_logs
 from tavkit.masking import Mask, masker
 from tavkit.sessions.transcript import Choice, Transcript
 
 SESSIONS_DIR = Setting("sessions_dir", "", "dsh's logs, in place of $DSH_HOME/sessions.")
+
+Skip = Callable[[Log], bool]
 
 
 def sessions_folder(config: Config) -> str:
@@ -24,51 +28,111 @@ def sessions_folder(config: Config) -> str:
     return str(folder)
 
 
+class Selection(NamedTuple):
+    """Which sessions: of a workspace, held in or below `cwd`, active `since`, so many at most."""
+
+    workspace: str | None = None
+    cwd: str | None = None
+    since: datetime | None = None
+    subagents: bool = False
+    limit: int | None = None
+
+    def candidates(self, config: Config, report: Report, skip: Skip | None) -> list[Log]:
+        """The logs that may be meant, judged without opening them."""
+        logs = find_logs(sessions_folder(config), report, self.workspace)
+        earliest = self.since.timestamp() if self.since else float("-inf")
+        return [log for log in logs if log.mtime >= earliest and not (skip and skip(log))]
+
+    def admits(self, log: Log, report: Report) -> bool:
+        try:
+            header = log.header
+        except TavError as error:
+            if not isinstance(error, Unborn):
+                report(error.finding())
+            return False
+        if self.cwd and not (
+            header.cwd and _as_folder(header.cwd).startswith(_as_folder(self.cwd))
+        ):
+            return False
+        if self.workspace and log.workspace != self.workspace:
+            return False
+        return self.subagents or not header.subagent
+
+
+def named_workspace(config: Config, option: str | None) -> str | None:
+    """The workspace that the user named, if it is a folder: no session belongs to another kind."""
+    name = config.get(WORKSPACE, option)
+    if os.path.isabs(workspace := workspace_of(name)):
+        return workspace
+    if option and option != NO_WORKSPACE:
+        raise TavError(f"{name!r} is no path, and sessions belong to folders", hint=f"Try ./{name}")
+    return option
+
+
 def find_sessions(
     config: Config,
     report: Report,
     *,
     workspace: str | None = None,
-    cwd: str | None = None,
     since: datetime | None = None,
     subagents: bool = False,
-    skip: Callable[[Log], bool] | None = None,
+    skip: Skip | None = None,
 ) -> Iterator[Log]:
-    """Logs whose header can be read, last written first. `skip` is asked before one is opened.
-
-    `cwd` keeps the sessions held in a folder or below it, and `since` the files written since.
-    """
-    folder = os.path.join(os.path.realpath(os.path.expanduser(cwd)), "") if cwd else None
-    for log in find_logs(sessions_folder(config), report, workspace):
-        if since and log.mtime < since.timestamp():
-            return
-        if skip and skip(log):
-            continue
-        try:
-            header = log.header
-        except Unborn:
-            continue
-        except TavError as error:
-            report(error.finding())
-            continue
-        if (header.subagent and not subagents) or (workspace and log.workspace != workspace):
-            continue
-        if not folder or (header.cwd and f"{os.path.realpath(header.cwd)}/".startswith(folder)):
-            yield log
+    """Logs whose header can be read, last written first. `skip` is asked before one is opened."""
+    selection = Selection(workspace, None, since, subagents)
+    return (
+        log for log in selection.candidates(config, report, skip) if selection.admits(log, report)
+    )
 
 
-def named_sessions(config: Config, names: Sequence[str], report: Report) -> Iterator[Log]:
-    """The session with each id, or with the only id that starts so, "session-" aside."""
-    logs = find_logs(sessions_folder(config), report)
-    for name in names:
-        found = [log for log in logs if log.name == name][:1] or [
-            log for log in logs if log.name.startswith((name, f"session-{name}"))
-        ]
-        if len(found) == 1:
-            yield found[0]
-        else:
-            cause = f"{len(found)} sessions start with" if found else "no session has the id"
-            report(TavError(f"{cause} {name!r}", hint="See 'tav session list'").finding())
+def describe_sessions(
+    config: Config, selection: Selection, job: Job, report: Report, skip: Skip | None = None
+) -> Iterator[Json]:
+    """The record that `job` makes of each session, if any, going on past a damaged log."""
+
+    def work(log: Log, report: Report) -> Json | None:
+        with surviving(report, log.path):
+            return job(log, report) if selection.admits(log, report) else None
+        return None
+
+    logs = selection.candidates(config, report, skip)
+    # With a limit most logs are never reached, so there is nothing to share out.
+    made = (work(log, report) for log in logs) if selection.limit else map_logs(work, logs, report)
+    earliest = iso(selection.since) if selection.since else ""
+    records = (record for record in made if record and record["ended_at"] >= earliest)
+    return itertools.islice(records, selection.limit)
+
+
+def list_sessions(config: Config, selection: Selection, report: Report) -> Iterator[Json]:
+    hide = masker(config.get(MASK))
+
+    def summary(log: Log, report: Report) -> Json:
+        transcript = log.transcript(report)
+        messages = sum(1 for _ in transcript.messages())
+        return describe(log, transcript, hide) | {
+            "messages": messages,
+            "parent": log.header.parent,
+            "subagent": log.header.subagent,
+            "version": log.version,
+            "path": log.path,
+        }
+
+    return describe_sessions(config, selection, summary, report)
+
+
+def read_turns(
+    config: Config, names: Sequence[str], selection: Selection, report: Report
+) -> Iterator[Json]:
+    """The turns of the sessions that are named, else of those selected, oldest session first."""
+    if names:
+        logs, selection = _named(config, names, report), selection._replace(subagents=True)
+    else:
+        logs = reversed(selection.candidates(config, report, None))
+    earliest = iso(selection.since) if selection.since else ""
+    for log in logs:
+        if selection.admits(log, report):
+            with surviving(report):
+                yield from (t for t in session_turns(config, log, report) if t["time"] >= earliest)
 
 
 def session_turns(config: Config, log: Log, report: Report, *, after: int = 0) -> Iterator[Json]:
@@ -107,19 +171,6 @@ def describe(log: Log, transcript: Transcript, hide: Mask) -> Json:
     }
 
 
-def session_summary(config: Config, log: Log, report: Report) -> Json:
-    transcript = log.transcript(report)
-    with naming(log.path):
-        messages = sum(1 for _ in transcript.messages())
-    return describe(log, transcript, masker(config.get(MASK))) | {
-        "messages": messages,
-        "parent": log.header.parent,
-        "subagent": log.header.subagent,
-        "version": log.version,
-        "path": log.path,
-    }
-
-
 def turns_in_context(log: Log) -> set[str]:
     """The ids of the turns that the model still sees: inherited ones too, compacted ones not."""
     transcript = log.transcript(ignore)
@@ -139,3 +190,21 @@ def model_choices(config: Config, report: Report, *, since: datetime | None = No
             choices += transcript.choices.values()
     later = [choice for choice in choices if not since or choice.time > to_millis(since)]
     return sorted(later, key=lambda choice: choice.time)
+
+
+def _named(config: Config, names: Sequence[str], report: Report) -> Iterator[Log]:
+    """The session with each id, or with the only id that starts so, "session-" aside."""
+    logs = find_logs(sessions_folder(config), report)
+    for name in names:
+        found = [log for log in logs if log.name == name][:1] or [
+            log for log in logs if log.name.startswith((name, f"session-{name}"))
+        ]
+        if len(found) == 1:
+            yield found[0]
+        else:
+            cause = f"{len(found)} sessions start with" if found else "no session has the id"
+            report(TavError(f"{cause} {name!r}", hint="See 'tav session list'").finding())
+
+
+def _as_folder(path: str) -> str:
+    return os.path.join(os.path.realpath(os.path.expanduser(path)), "")
