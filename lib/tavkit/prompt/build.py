@@ -1,0 +1,82 @@
+"""From a scene to a chat request, by way of named stages that each work on the draft."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
+from typing import NamedTuple
+
+from tavkit.base.errors import Finding, TavError, ignore
+from tavkit.base.jsonio import Json
+from tavkit.prompt import cache, echoes, explain, fitting, outgoing, preset, slots, sources
+from tavkit.prompt.draft import Draft
+from tavkit.scene import Scene
+
+LAYOUTS = ("tavern", "cache")
+
+STAGES: dict[str, Callable[[Draft], None]] = {
+    "card": sources.read_card,
+    "lore": sources.scan_lore,
+    "examples": sources.read_examples,
+    "outlets": sources.open_outlets,
+    "asides": sources.gather_asides,
+    "story string": echoes.story_string,
+    "preset": slots.fill_slots,
+    "fit": fitting.fit,
+    "layout": cache.arrange,
+    "messages": outgoing.write_messages,
+    "itemization": echoes.itemization,
+    "params": outgoing.write_params,
+}
+
+
+class Prompt(NamedTuple):
+    messages: list[Json]
+    params: Json
+    variables: dict[str, Json]
+    timers: Json  # The lore's, for the next turn's scene.
+    history_start: int  # The scene's chat before this index is out of the context.
+    warning: str  # Empty unless the fixed prompts do not fit.
+    explanation: Json | None
+
+    def to_json(self) -> Json:
+        record = {"messages": self.messages, "params": self.params, "variables": self.variables}
+        extras = {"timers": self.timers, "warning": self.warning, "explain": self.explanation}
+        return record | {key: value for key, value in extras.items() if value}
+
+
+def build_prompt(scene: Scene, *, layout: str = "tavern", explained: bool = False) -> Prompt:
+    """Run every stage. The scene's variables are changed by the macros."""
+    draft = _drafted(scene, layout, explained=explained)
+    if draft.warning:
+        hint = "Raise openai_max_context in the preset, or set max_context"
+        scene.report(Finding("context-overflow", f"{draft.warning}. {hint}"))
+    elif draft.slot(preset.CHAT) and 0 < draft.history_start >= len(draft.scene.chat):
+        scene.report(Finding("no-history", "not even the newest message fits in the context"))
+    return Prompt(
+        draft.messages,
+        draft.params,
+        scene.variables,
+        draft.lore.timers,
+        draft.history_start,
+        draft.warning,
+        explain.explain(draft) if explained else None,
+    )
+
+
+def context_start(scene: Scene, *, layout: str = "tavern") -> int:
+    """Where the history would start if memories used all of their budget. Changes nothing."""
+    trial = replace(scene, variables=deepcopy(scene.variables), report=ignore)
+    return _drafted(trial, layout, trial=True, last="fit").history_start
+
+
+def _drafted(
+    scene: Scene, layout: str, *, explained: bool = False, trial: bool = False, last: str = ""
+) -> Draft:
+    if layout not in LAYOUTS:
+        raise TavError(f"the layout must be {' or '.join(LAYOUTS)}, not {layout!r}")
+    draft = Draft(scene, cached=layout == "cache", explained=explained, trial=trial)
+    for name, stage in STAGES.items():
+        stage(draft)
+        if name == last:
+            break
+    return draft
