@@ -7,7 +7,9 @@ from typing import Any, TypeVar
 
 import click
 
-from tavkit.base.errors import TavError
+from tavkit.base.errors import TavError, fail_on_errors, naming
+
+from .messages import report
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -30,6 +32,24 @@ def or_stdin(paths: Sequence[str]) -> list[str]:
     if not paths and (sys.stdin is None or sys.stdin.isatty()):
         raise click.UsageError("No input: name a file, or pipe one in.")
     return list(paths) or ["-"]
+
+
+def read_patch(path: str | None, assignments: Sequence[str], inputs: Sequence[str]) -> list[Any]:
+    """The operations of --patch, once it and --set are known to make sense."""
+    from tavkit import files
+    from tavkit.base import patching
+
+    if not (path or assignments):
+        raise click.UsageError("Give --patch or --set.")
+    if path == "-" and "-" in inputs:
+        raise click.UsageError("The input and the patch cannot both come from standard input.")
+    for assignment in assignments:
+        patching.parse_assignment(assignment)
+    if not path:
+        return []
+    records = files.read_records([path], fail_on_errors(report))
+    with naming(files.display_name(path)):
+        return patching.read_patch(record for _, _, record in records)
 
 
 class Time(click.ParamType[datetime]):
@@ -73,6 +93,7 @@ force = click.option("--force", is_flag=True, help="Replace an existing output f
 output = together(
     click.option("-o", "--output", type=PATH, help="Write this file in place of stdout."), force
 )
+patch_file = click.option("-p", "--patch", "patch_file", type=PATH, help="A JSON Patch to apply.")
 in_place = click.option("--in-place", is_flag=True, help="Rewrite the input files.")
 dry_run = click.option(
     "--dry-run", is_flag=True, help="Show what would change, and change nothing."

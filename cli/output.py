@@ -40,7 +40,7 @@ def emit(
         for record in records:
             write_styled(view(record) + "\n")
     elif columns or _asked_format() == "table":
-        _emit_table(list(records), columns)
+        write(table(list(records), columns))
     else:
         for record in records:
             _write_json(jsonio.dumps(record, indent=True) + b"\n")
@@ -107,9 +107,10 @@ def _emit_array(records: Iterable[Any], *, unwrap_one: bool) -> None:
     write_bytes(b"\n]\n")
 
 
-def _emit_table(records: list[Any], columns: Sequence[str]) -> None:
+def table(records: Sequence[Any], columns: Sequence[str]) -> str:
+    """Lines that are safe for a terminal, and fit it."""
     if not records:
-        return
+        return ""
     import shutil
 
     from tabulate import tabulate
@@ -125,7 +126,7 @@ def _emit_table(records: list[Any], columns: Sequence[str]) -> None:
         room = shutil.get_terminal_size().columns - sum(widths) + max(widths) - 2 * len(names)
         for row in rows:
             row[widest] = one_line(row[widest], max(room, _NARROWEST_COLUMN))
-    write(tabulate(rows, names, disable_numparse=True) + "\n")
+    return tabulate(rows, names, disable_numparse=True) + "\n"
 
 
 def _cell(value: Any) -> str:

@@ -18,6 +18,13 @@ from tavkit.workflows import scenes as building
 from . import options
 from .messages import report
 
+set_option = click.option(
+    "--set",
+    "changes",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="A setting (world_info_depth=4) or a field (max_context=8192, persona.name=Sam).",
+)
 _SOURCES = options.together(
     click.option("--card", help="A card: a file or an asset's name."),
     click.option(
@@ -34,13 +41,7 @@ _SOURCES = options.together(
     click.option("--story", metavar="ID", help="Take the scene from the head of this story."),
     click.option("--scene", type=options.PATH, help="Scene records. Each gives one result."),
     click.option("--type", type=click.Choice(TYPES), help="The kind of generation."),
-    click.option(
-        "--set",
-        "changes",
-        multiple=True,
-        metavar="KEY=VALUE",
-        help="A setting (world_info_depth=4) or a field (max_context=8192, persona.name=Sam).",
-    ),
+    set_option,
     click.option("--model", help="The model, which chooses the tokenizer."),
     click.option("--tokenizer", metavar="NAME", help="cl100k, o200k or a tokenizer.json."),
     options.seed,
@@ -98,7 +99,7 @@ def _scenes(given: Json, is_subject: bool) -> Iterator[Scene]:
         with surviving(named_report):
             record = building.overlay(record, over)
             for change in given["changes"]:
-                record = _changed(record, change)
+                record = changed(record, change)
             if given["text"] is not None and not given["story"]:
                 record = building.with_user_message(record, given["text"])
             yield building.make_scene(record, config, named_report)
@@ -134,7 +135,8 @@ def _base_records(given: Json, config: Config) -> Iterator[tuple[str, Any]]:
         yield "", {}
 
 
-def _changed(record: Json, change: str) -> Json:
+def changed(record: Json, change: str) -> Json:
+    """A scene record after one --set."""
     key, equals, text = change.partition("=")
     if not equals or not key:
         raise click.BadParameter(f"{change!r} is not KEY=VALUE.", param_hint="--set")

@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from mock_model import mock  # noqa: F401
 from running import Tav
 
 # Property tests are seeded and quick, and never timed.

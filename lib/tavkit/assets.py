@@ -67,7 +67,7 @@ def store(config: Config, kind: str, name: str, suffix: str, data: bytes, *, rep
         raise TavError(f"{name!r} cannot name an asset", hint=hint)
     home = config.folder("assets", f"{kind}s")
     path = home / (name + suffix)
-    with files.locked(home / ".lock"), naming(path):
+    with files.locked(home), naming(path):
         old = paths(config, kind).get(name)
         if old and not replace and (old != path or old.read_bytes() != data):
             hint = "Use --force to replace it, or --name"

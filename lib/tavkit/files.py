@@ -55,7 +55,7 @@ def writing(
     write survives a killed process but not a power cut, which suits output that can be remade.
     """
     if not replace and os.path.lexists(path):
-        raise _exists(path)
+        raise already_exists(path)
     if os.path.exists(path) and not os.path.isfile(path):
         raise TavError("is not a regular file", file=path)
     target = os.path.realpath(path)
@@ -70,7 +70,7 @@ def writing(
             if durable:
                 os.fsync(stream.fileno())
         if not replace and os.path.lexists(path):
-            raise _exists(path)
+            raise already_exists(path)
         os.replace(scratch, target)
         if durable:
             _sync_folder(folder)
@@ -105,11 +105,12 @@ class Busy(TavError):
 
 @contextmanager
 def locked(path: StrPath, *, wait: float = limits.LOCK_SECONDS) -> Iterator[None]:
-    """Hold the lock file at `path`. The system frees it if the process dies."""
+    """Lock a folder, or a file made for the purpose. A process that dies frees its locks."""
     import fcntl
 
     with naming(path):
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+        flags = os.O_RDONLY if os.path.isdir(path) else os.O_RDWR | os.O_CREAT
+        descriptor = os.open(path, flags, 0o600)
     try:
         deadline = time.monotonic() + wait
         while True:
@@ -124,7 +125,7 @@ def locked(path: StrPath, *, wait: float = limits.LOCK_SECONDS) -> Iterator[None
         os.close(descriptor)
 
 
-def _exists(path: StrPath) -> TavError:
+def already_exists(path: StrPath) -> TavError:
     return TavError("already exists", file=path, hint="Use --force to replace it")
 
 

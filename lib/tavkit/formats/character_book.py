@@ -56,8 +56,8 @@ _EXTENSIONS: dict[str, tuple[str, Any]] = {
 _BOOK_KEYS = {key for key, _ in _FIELDS.values()}
 _BOOK_KEYS |= {"id", "insertion_order", "enabled", "position", "extensions"}
 _EXTENSION_KEYS = {key for key, _ in _EXTENSIONS.values()} | {"position", "display_index"}
-_WORLD_INFO_KEYS = {*_FIELDS, *_EXTENSIONS, "uid", "order", "disable", "position", "displayIndex"}
-_WORLD_INFO_KEYS |= {"addMemo", "extensions", "bookFields"}
+WORLD_INFO_KEYS = {*_FIELDS, *_EXTENSIONS, "uid", "order", "disable", "position", "displayIndex"}
+WORLD_INFO_KEYS |= {"addMemo", "extensions", "bookFields"}
 
 _ENTRY_SHAPE = {"id": (int, float, str), "content": str, "extensions": {"world_info": dict}}
 
@@ -154,7 +154,7 @@ def _book_entry(entry: Json) -> Json:
         extensions["display_index"] = entry["displayIndex"]
     if "probability" in entry:
         extensions.setdefault("useProbability", False)  # Absent, it is off here and on there.
-    if riders := _other_than(_WORLD_INFO_KEYS, entry):
+    if riders := _other_than(WORLD_INFO_KEYS, entry):
         extensions["world_info"] = riders
     return row | {"extensions": extensions}
 

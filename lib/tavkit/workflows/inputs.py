@@ -28,7 +28,7 @@ def load_book(ref: str, config: Config, report: Report) -> tuple[str, Json]:
 
 def read_books(ref: str, config: Config, report: Report) -> Iterator[tuple[str, Json]]:
     """Every book of a file, with its name. As in SillyTavern, that is the file's."""
-    path = _locate(ref, config, "book", "card")
+    path = locate(ref, config, "book", "card")
     with naming(files.display_name(path)):
         report = in_file(report, files.display_name(path))
         documents = list(_documents(path, report))
@@ -46,7 +46,7 @@ def load_preset(ref: str, config: Config, report: Report, *, secrets: bool = Fal
 
 def read_presets(ref: str, config: Config, report: Report) -> Iterator[Json]:
     """Every preset of a file, connection secrets included."""
-    path = _locate(ref, config, "preset")
+    path = locate(ref, config, "preset")
     with naming(files.display_name(path)):
         yield from map(presets.read_preset, _records(path, report))
 
@@ -60,13 +60,13 @@ def load_persona(ref: str, config: Config, report: Report) -> Json:
 
 
 def read_personas(ref: str, config: Config, report: Report) -> list[Json]:
-    path = _locate(ref, config, "persona")
+    path = locate(ref, config, "persona")
     with naming(files.display_name(path)):
         return [one for record in _records(path, report) for one in personas.read_personas(record)]
 
 
 def load_scripts(ref: str, config: Config, report: Report) -> list[Json]:
-    path = _locate(ref, config, "script", "card", "preset")
+    path = locate(ref, config, "script", "card", "preset")
     with naming(files.display_name(path)):
         report = in_file(report, files.display_name(path))
         return [
@@ -100,7 +100,8 @@ def holds_json(path: str) -> bool:
     return head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] in (b"{", b"[", b"")
 
 
-def _locate(ref: str, config: Config, *kinds: str) -> str:
+def locate(ref: str, config: Config, *kinds: str) -> str:
+    """The path that `ref` stands for: itself, or an asset of one of these kinds."""
     for kind in kinds:
         if assets.is_name(config, kind, ref):
             return assets.resolve(config, kind, ref)

@@ -104,6 +104,11 @@ def gather(
     """Lay files and named assets over a scene record. Books and scripts add to its own."""
     record = dict(base)
     extra_books = [_scoped_book(ref, config, report) for ref in book_refs]
+    for ref, book in zip(book_refs, extra_books, strict=True):
+        # Books are known by name, so one would hide its namesake from another folder.
+        first = next(other for other in extra_books if other["name"] == book["name"])
+        if first["book"] != book["book"]:
+            book["name"] = ref
     if chat:
         record["chat"] = inputs.load_chat(chat, config, report)
         with naming(chat):
@@ -147,7 +152,7 @@ def with_user_message(record: Json, text: str) -> Json:
     shapes.check(record, {"persona": dict, "chat": list})
     name = (record.get("persona") or {}).get("name") or personas.DEFAULT_PERSONA["name"]
     message = {"name": name, "is_user": True, "is_system": False, "mes": text}
-    return record | {"chat": [*(record.get("chat") or []), message]}
+    return record | {"chat": [*(record.get("chat") or []), message], "typed": True}
 
 
 def _scoped_book(ref: str, config: Config, report: Report) -> Json:
