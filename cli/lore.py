@@ -1,16 +1,21 @@
-"""tav lore: the group, and the scan. The commands for authors are in lore_checks.py."""
+"""tav lore: the group, and the commands that scan a chat."""
 
 from collections.abc import Iterator
 
 import click
 
+from tavkit.base.errors import surviving
 from tavkit.base.jsonio import Json
+from tavkit.config import Config
 from tavkit.scene import Scene
 
-from . import books
+from . import books, lore_checks, options
 from .command import group
-from .output import emit, styled
+from .messages import progress, report
+from .output import emit, styled, table
 from .scene import each_scene, scene_options
+
+_SHOWN_TURNS = 10
 
 
 @group
@@ -18,22 +23,96 @@ def lore() -> None:
     """Convert, trigger, test and explain lorebooks.
 
     $ tav lore trigger --card mira.png --text "Who keeps the lighthouse?" --explain
-    $ tav lore lint harbour.json
+    $ tav lore import mira.png | tav lore lint
     """
 
 
 @lore.command()
 @scene_options
 @click.option("--explain", is_flag=True, help="Say why each entry did or did not fire.")
-def trigger(scenes: Iterator[Scene], explain: bool) -> None:
+@click.option(
+    "--timers", type=options.PATH, help="Go on from the timers of an earlier result in this file."
+)
+def trigger(scenes: Iterator[Scene], explain: bool, timers: str | None) -> None:
     """Show which lorebook entries a chat activates, and where their text goes.
 
     $ tav lore trigger --card mira.png --text "Who keeps the lighthouse?" --explain
+    $ tav lore trigger --card mira.png --chat chat.jsonl --set world_info_depth=4 | jq -r .before
+    $ tav lore trigger --scene scenes.jsonl
     """
     from tavkit.lore import scan
+    from tavkit.workflows.lore_inputs import read_timers
 
-    emit(each_scene(scenes, lambda scene: scan.trigger(scene, explain)))
+    carried = {"timers": read_timers(timers)} if timers else {}
+
+    def scanned(scene: Scene) -> Json:
+        scene.record = scene.record | carried
+        return scan.trigger(scene, explain)
+
+    emit(each_scene(scenes, scanned), view=_explanation if explain else None)
 
 
-for command in books.COMMANDS:
+@lore.command()
+@click.argument("chats", nargs=-1, type=options.PATH, metavar="[CHAT]...")
+@scene_options
+def stats(chats: tuple[str, ...], scenes: Iterator[Scene]) -> None:
+    """Replay whole chats: fires and tokens for each entry, dead entries, and turns over budget.
+
+    $ tav lore stats --card mira.png chat.jsonl
+    $ tav lore stats --card mira.png --chat chat.jsonl --set max_context=8192 | jq .dead
+    """
+    from tavkit.lore.stats import Stats
+    from tavkit.workflows.lore_inputs import with_chat
+
+    def counted(scene: Scene) -> Json:
+        if not (scene.chat or chats):
+            raise click.UsageError("No chat: name one or more, or use --chat or --story.")
+        counts = Stats()
+        if scene.chat:
+            counts.replay(scene, "", lambda turns: progress(turns, "Replaying"))
+        for path in chats:
+            with surviving(report, path):
+                played = with_chat(scene, path, Config(), report)
+                counts.replay(played, path, lambda turns: progress(turns, "Replaying"))
+        return counts.to_json()
+
+    emit(each_scene(scenes, counted), view=_statistics)
+
+
+def _explanation(result: Json) -> str:
+    parts = [styled(str(result["id"]), bold=True)] if "id" in result else []
+    for number, turn in enumerate(result.get("turns", [result]), 1):
+        rows = turn["explain"]
+        title = f"Turn {number}: " * ("turns" in result)
+        title += f"{len(turn['activated'])} of {len(rows)} entries fired"
+        parts.append(styled(title, bold=True))
+        parts += map(_verdict, rows)
+    return "\n".join(parts)
+
+
+def _verdict(row: Json) -> str:
+    mark = styled("+", fg="green") if row["fired"] else "-"
+    step = f"step {row['step']}, " if row["step"] else ""
+    notes = f" ({step}{row['position']})" if row["position"] else ""
+    name = styled(f"{row['book']}.{row['uid']}", dim=True)
+    why = styled(row["why"].replace("\n", "\\n")) + styled(notes, dim=True)
+    return f"{mark} {name} {styled(row['title'], bold=row['fired'])}: {why}"
+
+
+def _statistics(result: Json) -> str:
+    over = result["over_budget"]
+    summary = (
+        f"{result['turns']} turns, {result['tokens']} tokens of lore, "
+        f"{len(result['dead'])} dead entries, {len(over)} turns over budget"
+    )
+    rows = [row | {"share": f"{row['share']:.0%}"} for row in result["entries"]]
+    columns = ("book", "uid", "title", "fires", "share", "tokens", "cut")
+    parts = [table(rows, columns), styled(summary, bold=True)]
+    if over:
+        turns = [turn | {"cut": len(turn["cut"])} for turn in over[:_SHOWN_TURNS]]
+        parts.append(table(turns, ("chat", "messages", "budget", "cut")))
+    return "\n\n".join(parts)
+
+
+for command in (*books.COMMANDS, *lore_checks.COMMANDS):
     lore.add_command(command)

@@ -113,11 +113,9 @@ class Entry:
     @cached_property
     def fingerprint(self) -> int:
         """The hash by which SillyTavern's timers know it."""
-        from tavkit.macros.dice import text_hash
-
         seen = {"uid": self.uid, "world": self.book} | self.data
         seen |= {"decorators": self.decorators, "content": self.content}
-        return text_hash(javascript.stringify(seen))
+        return javascript.string_hash(javascript.stringify(seen))
 
     @cached_property
     def _parts(self) -> tuple[list[str], str]:
@@ -130,14 +128,7 @@ def entry_id(book: str, uid: Any) -> str:
 
 def read_entries(scope: str, name: str, book: Json) -> list[Entry]:
     rows = book["entries"]
-    return [Entry(scope, name, slot, rows[slot]) for slot in ordered_keys(rows)]
-
-
-def ordered_keys(record: Json) -> list[str]:
-    """Keys as JavaScript walks an object: those that are numbers ascending, then the rest."""
-    if list(record) == list(map(str, range(len(record)))):
-        return list(record)
-    return sorted(record, key=lambda key: int(key) if javascript.is_index(key) else math.inf)
+    return [Entry(scope, name, slot, rows[slot]) for slot in javascript.ordered_keys(rows)]
 
 
 def by_order(entries: Iterable[Entry]) -> list[Entry]:

@@ -26,7 +26,8 @@ def explanation(scan: "Scan", placed: list[placement.Placed]) -> list[Json]:
     places = {item.entry: placement.POSITIONS[item.position] for item in placed}
     rows = []
     for entry in dict.fromkeys([*scan.fired.values(), *scan.library.entries]):
-        row = entry.reference() | scan.verdicts[entry].to_json() | {"position": places.get(entry)}
+        row = entry.reference() | scan.verdicts[entry].to_json()
+        row["position"] = places.get(entry)
         if row["fired"] and not row["position"] and not entry.fact:
             fault = placement.homeless(entry) or "its text is empty"
             row["why"] += f", but nothing is sent: {fault}"

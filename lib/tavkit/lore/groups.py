@@ -7,7 +7,8 @@ closed, an override wins by order, and last a weighted draw decides.
 import itertools
 from collections.abc import Callable, Collection, Iterable
 
-from tavkit.lore.entries import AND_ALL, AND_ANY, Entry, by_order, ordered_keys
+from tavkit.base import javascript
+from tavkit.lore.entries import AND_ALL, AND_ANY, Entry, by_order
 from tavkit.lore.matching import Haystack
 from tavkit.lore.timers import Timers
 
@@ -24,7 +25,7 @@ class Contest:
         for entry in self.left:
             for name in entry.groups:
                 groups.setdefault(name, []).append(entry)
-        self._groups = {name: groups[name] for name in ordered_keys(groups)}
+        self._groups = {name: groups[name] for name in javascript.ordered_keys(groups)}
 
     def decide(
         self, timers: Timers, haystack: Haystack, closed: Collection[str], roll: Callable[[], float]

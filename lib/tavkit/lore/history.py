@@ -7,7 +7,7 @@ from typing import Any
 
 from tavkit.base.jsonio import Json
 from tavkit.macros.engine import Macros
-from tavkit.scripts.runner import AI_OUTPUT, REASONING, USER_INPUT, Scripts, scripts_of
+from tavkit.scripts.runner import AI_OUTPUT, REASONING, USER_INPUT, Scripts
 
 _FIRST_BATCH = 16  # Messages that go through the regex scripts together. Each batch doubles.
 _NO_REASONING = ("", "\u200b")
@@ -62,9 +62,7 @@ class History(_Lazy):
         self._chat, self._scripts, self._continuing = chat, scripts, kind == "continue"
         self.length = max(0, len(chat) - len(chat.hidden) - (kind == "swipe"))
         self._newest_first: list[Json] = []
-        # A script that uses variables has to see every message, and the oldest first.
-        running = (s for s in scripts_of(macros.scene) if s.get("promptOnly"))
-        if any(macros.varies(str(script.get("replaceString"))) for script in running):
+        if scripts.writes:  # Then they have to see every message, and the oldest first.
             self._read(self.length)
 
     def add_reasoning(self, settings: Json) -> None:

@@ -1,4 +1,4 @@
-"""The entries of a scene's books, in the order of the scan, indexed once for any number of turns."""
+"""The entries of a scene's books, in the order of the scan, indexed once for all its turns."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property

@@ -5,6 +5,7 @@ and searches it for each key. Here each piece passes through the key index once,
 is looked for only in the pieces that may hold it. Only other keys need the joined string.
 """
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -55,6 +56,12 @@ class Lens(NamedTuple):
             return self.depth > 0 and piece.origin in self.fields
         # At depth 0 nothing is seen, not even notes and entries.
         return piece.depth < self.depth and (self.recursion or piece.kind != ENTRY)
+
+    def spell(self, key: str) -> str:
+        return key if self.case_sensitive else key.lower()
+
+    def text_of(self, piece: Piece) -> str:
+        return piece.text if self.case_sensitive else piece.lowered
 
     def for_regex(self) -> "Lens":
         """A regex has its own flags, and sees the text as it is."""
@@ -114,22 +121,30 @@ class Haystack:
 
     def find(self, key: str, entry: Entry, lens: Lens) -> Piece | None:
         """A piece in which the key matches. Its macros have been expanded."""
-        literal = key if lens.case_sensitive else key.lower()
         if self.library.is_indexed(key):
-            for piece in filter(lens.shows, self._holders.get(fold(key), ())):
-                text = piece.text if lens.case_sensitive else piece.lowered
-                if locate(literal, text, lens.whole_words) >= 0:
-                    return piece
-            return None
+            return next(self.find_each(key, entry, lens), None)
         if regex := as_regex(key, entry.label):
             job = key, lens.for_regex()
             self._run_regexes({job: regex})
             if (offset := self._regex_offsets[job]) >= 0:
                 return self._piece_at(offset, lens.for_regex())
-        offset = locate(literal, self._text(lens), lens.whole_words)
+        offset = locate(lens.spell(key), self._text(lens), lens.whole_words)
         if offset < 0 or (regex and not regexes.errors(self.js, [regex])[0]):
             return None
         return self._piece_at(offset, lens)
+
+    def find_each(self, key: str, entry: Entry, lens: Lens) -> Iterator[Piece]:
+        """The pieces that match a key on their own."""
+        if self.library.is_indexed(key):
+            pieces = list(filter(lens.shows, self._holders.get(fold(key), ())))
+        else:
+            pieces = [p for kind in self._pieces.values() for p in kind if lens.shows(p)]
+        if (regex := as_regex(key, entry.label)) and not regexes.errors(self.js, [regex])[0]:
+            texts = [_JOINT + piece.text for piece in pieces]
+            found = regexes.search(self.js, [regex], texts, [(0, n) for n in range(len(texts))])
+            return itertools.compress(pieces, found)
+        key = lens.spell(key)
+        return (p for p in pieces if locate(key, lens.text_of(p), lens.whole_words) >= 0)
 
     def prepare(self, entries: Iterable[Entry], **changes: Any) -> None:
         """Run together the regex keys of entries that are about to be judged."""
@@ -169,7 +184,7 @@ class Haystack:
     def _spans(self, lens: Lens) -> Iterator[tuple[Piece, str]]:
         for pieces in ([] if self.history else [_NO_MESSAGE], *self._pieces.values()):
             for piece in filter(lens.shows, pieces):
-                yield piece, piece.joint + (piece.text if lens.case_sensitive else piece.lowered)
+                yield piece, piece.joint + lens.text_of(piece)
 
 
 # Stands in for the messages of an empty chat, and is where a key matches the empty text.

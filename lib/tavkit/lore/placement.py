@@ -44,7 +44,7 @@ def place(contents: dict[Entry, str], scripts: Scripts) -> list[Placed]:
         position, role = int(entry.data["position"]), entry.whole("role") or 0
         depth = entry.whole("depth")
         if position == AT_DEPTH:
-            # Without a depth, an entry can join others at the default one but cannot go there first.
+            # Without a depth, an entry can join others at the default one, but not be the first.
             depth = _DEPTH if depth is None and (_DEPTH, role) in begun else depth
             begun.add((depth, role))
         outlet = javascript.string(entry.data.get("outletName") or "")

@@ -186,7 +186,7 @@ class Scan:
         return list(contest.left)
 
     def _admit(self, entries: list[Entry]) -> list[Entry]:
-        """Fire the entries that pass their roll and fit. Return all but those that failed a roll."""
+        """Fire the entries that pass their roll and fit. Return all that did not fail a roll."""
         admitted = []
         for entry in entries:
             limited = not entry.data.get("ignoreBudget")

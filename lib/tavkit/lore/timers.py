@@ -46,7 +46,7 @@ class Timers:
         return javascript.string(self.state[kind].get(entry.id, {}).get("end", self.length))
 
     def _advance(self, kind: str) -> Iterator[tuple[Entry, bool]]:
-        """Drop the timers that are over or void. Yield the entry of each that ran, and if it does."""
+        """Drop the timers that are over or void. Yield (entry, still running) for all but void."""
         for name, timer in list(self.state[kind].items()):
             start, end = (javascript.number(timer.get(field)) for field in ("start", "end"))
             entry = next((e for e in self.library.named(name) if _is_for(timer, e)), None)
