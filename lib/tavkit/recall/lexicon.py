@@ -28,13 +28,19 @@ FUNCTION_CHARACTERS = frozenset(
 
 # Searched like any word, but too common in any talk to show alone that two texts are related.
 COMMON_WORDS = _words("""
-    actually add already always another answer ask back bad best better big bye call change check
-    come continue cool day different easy end enough even every everything feel find fine first fix
-    give go good great happen happy hard hello help hey hi high idea keep know last later leave let
-    life like little long look lot love make maybe mean move name need never new next nice night
-    nothing oh ok okay old one part people place point put question really remember right run say
-    see seem set show small sorry sound start still stop stuff sure take talk tell thank thing think
-    time today try turn two use wait want way week well work world wow write yeah year yes yet
+    actually add already always another answer ask back bad best better big call change check come
+    day different easy end enough even every everything feel find first fix give go happen happy
+    hard help high idea keep know last later leave let life like little long look lot love make
+    maybe mean move name need never new next night nothing old one part people place point put
+    question really remember run say see seem set show small sound start still stop stuff take talk
+    tell thing think time today try turn two use wait want way week well work world write year yet
+    今天 现在 知道 觉得 喜欢 问题 东西 事情 告诉 记得 需要 应该 一些 还是 就是
+""")
+
+# Words that keep a talk going and are about nothing.
+CHATTER = _words("""
+    ahead bye continue cool fine good goodbye great hello hey hi morning nice oh ok okay right sorry
+    sure thank thanks wow yeah yep yes 你好 您好 谢谢 好的 继续 再见 好 谢 继 续 안녕
 """)
 
 # Forms that a stemmer cannot reach, after their plain form. Those that are also common words of
@@ -84,3 +90,7 @@ WHEN_PHRASES = (
 
 # Speakers that are roles. In a query these are ordinary words, not names.
 ROLES = _words("user assistant system tool human ai bot agent model narrator")
+
+# Words that two tellings of one fact may differ in, and words that they may not.
+FILLERS = _words("a an the is are am be s do does that really very also 的 了 很 也 是")
+NEGATIONS = _words("not no never cannot without none 不 没 沒 无 無 别 非 未 안 못 않 없")

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from tavkit.base.jsonio import Json
 from tavkit.recall.words import query_terms, stem, words
 
 
@@ -29,6 +30,20 @@ def rank(query: str, texts: Sequence[str], k: int | None = None) -> list[tuple[i
     model.idf = {term: weights[term] * idf(holding[term], len(texts)) for term in model.idf}
     scores = zip(matches, model.get_scores(list(model.idf)).tolist(), strict=True)
     return sorted(scores, key=lambda pair: -pair[1])[:k]
+
+
+def rank_records(
+    query: str, records: Sequence[Any], fields: Sequence[str] = (), *, everything: bool = False
+) -> list[Json]:
+    """The records that match, or all, with `score`. What is no object comes back as `value`."""
+    objects = [record if isinstance(record, dict) else {"value": record} for record in records]
+    texts = [
+        text_of([record.get(name) for name in fields] if fields else record.get("text") or record)
+        for record in objects
+    ]
+    scores = dict(rank(query, texts))
+    rest = (index for index in range(len(texts) if everything else 0) if index not in scores)
+    return [objects[index] | {"score": scores.get(index, 0.0)} for index in (*scores, *rest)]
 
 
 def idf(holding: int, total: int) -> float:

@@ -22,14 +22,13 @@ _MEMORY = (
         story TEXT NOT NULL, size INTEGER NOT NULL, UNIQUE (user, agent, workspace, story)
     )""",
     # `row` is the scope's id times 2^32 plus the item's position, so a scope is a range of rows.
-    # `prev` is the position of the turn before, and `hides` lists the positions that it replaces.
+    # `ref` and `session` have no type, so that a number comes back as a number.
     """CREATE TABLE items (
         row INTEGER PRIMARY KEY, key INTEGER NOT NULL, kind TEXT NOT NULL, ref, session,
-        speaker TEXT, time INTEGER, prev INTEGER, length INTEGER NOT NULL, layer INTEGER,
-        hides TEXT, extra BLOB, text TEXT NOT NULL
+        speaker TEXT, time INTEGER, layer INTEGER, hides BLOB, extra BLOB, text TEXT NOT NULL
     )""",
     "CREATE INDEX items_by_key ON items (key)",
-    "CREATE INDEX items_by_prev ON items (row >> 32, prev) WHERE prev != (row & 0xFFFFFFFF) - 1",
+    "CREATE INDEX turns_by_session ON items (session) WHERE kind = 'turn'",
     "CREATE INDEX items_in_layers ON items (row, layer, hides) WHERE layer IS NOT NULL",
     # The keys that each summary was written from.
     """CREATE TABLE sources (

@@ -1,0 +1,72 @@
+"""A query, read against one index: its terms and their worth, and who and when it asks about."""
+
+from datetime import datetime
+
+from tavkit.recall.dates import periods
+from tavkit.recall.index import Index, on_days
+from tavkit.recall.items import ON_DAY, SPEAKER
+from tavkit.recall.lexicon import ROLES, STOP_WORDS, WHEN_PHRASES
+from tavkit.recall.rank import idf
+from tavkit.recall.words import query_terms, stem, words
+
+# A long query keeps its rarest terms. Each costs time in proportion to the scope's size.
+_FEWEST_TERMS, _MOST_TERMS, _TERM_POSITIONS = 16, 96, 8_000_000
+_SECOND_SPEAKER = 0.3  # In "What did Ann tell Bo?", Ann is the likelier speaker.
+_NEAR_ENOUGH = 0.3
+
+
+class Query:
+    def __init__(self, text: str, index: Index, now: datetime) -> None:
+        self.text, self.words = text, words(text)
+        self.asked = query_terms(text)
+        self.asks_when = any(phrase in text.casefold() for phrase in WHEN_PHRASES)
+
+        self.total = index.visible.bit_count()
+        self.counts = index.counts(self.asked)
+        worth = {t: self.asked[t] * idf(count, self.total) for t, count in self.counts.items()}
+        most = max(_FEWEST_TERMS, min(_MOST_TERMS, _TERM_POSITIONS // max(1, self.total)))
+        rarest = sorted(worth, key=lambda term: (-worth[term], term))[:most]
+        self.worth = {term: worth[term] for term in rarest}
+        self.holders = {term: index.holding(term) for term in rarest}
+
+        self.speakers: dict[str, float] = {}  # How likely each speaker is to be the one meant.
+        self.names: set[str] = set()  # The terms that name them.
+        self.spoken = 0  # What the likeliest one said.
+        for name, spelled in self._named(text, index):
+            if said := index.holding(SPEAKER + name):
+                self.speakers[name] = _SECOND_SPEAKER if self.speakers else 1.0
+                self.spoken = self.spoken or said
+                self.names.update(stem(word) for word in spelled if word not in ROLES)
+
+        self.days: dict[int, float] = {}  # How near each day is to one that the query names.
+        if named := periods(self.words, now.date())[:8]:
+            days = map(int, index.labels(ON_DAY))
+            self.days = {day: max(period.nearness(day) for period in named) for day in days}
+        self.dated = on_days(index, (d for d, near in self.days.items() if near >= _NEAR_ENOUGH))
+
+    def in_first_person(self) -> str:
+        """The query as the speaker that it names would put it, which is how their turns read."""
+        said = []
+        for token in self.text.split():
+            name, *rest = words(token) or [""]
+            is_name = stem(name) in self.names and rest in ([], ["s"])
+            said.append(("my" if rest else "I") if is_name else token)
+        return " ".join(said)
+
+    def _named(self, text: str, index: Index) -> list[tuple[str, list[str]]]:
+        """The speakers named in full, or by a first name with its capital, in the query's order."""
+        present, found = set(self.words), []
+        for name in index.labels(SPEAKER):
+            spelled = words(name)
+            if not spelled or spelled[0] not in present:
+                continue
+            has_capital = spelled[0].capitalize() in text
+            if spelled[0] in STOP_WORDS and len(spelled) == 1:  # Will, or a script's "A" and "I".
+                is_named = len(name) > 1 and f" {spelled[0].capitalize()}" in text
+            else:
+                is_named = present.issuperset(spelled) or (
+                    has_capital and spelled[0] not in STOP_WORDS and spelled[0].isascii()
+                )
+            if is_named:
+                found.append((name, [word for word in spelled if word in present]))
+        return sorted(found, key=lambda pair: self.words.index(pair[1][0]))

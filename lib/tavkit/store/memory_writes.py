@@ -1,0 +1,88 @@
+"""Changes to memory. An item's row, terms, sources and vectors come and go together.
+
+The caller holds the transaction.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from tavkit.base import jsonio
+from tavkit.recall.items import Item
+from tavkit.recall.words import stem
+from tavkit.store import postings
+from tavkit.store.memory import COLUMNS, LISTED, ROWS_LISTED, Memory, Shelf
+
+_ROW_COLUMNS = {"items": "row", "sources": "summary", "vectors": "row"}
+
+
+def append(memory: Memory, items: Sequence[Item]) -> range:
+    """Add items at the end of a scope, and return their positions."""
+    if not items:
+        return range(0)
+    memory.db.execute(
+        """INSERT INTO scopes VALUES (NULL, ?, ?, ?, ?, ?)
+        ON CONFLICT (user, agent, workspace, story) DO UPDATE SET size = size + excluded.size""",
+        (*memory.scope, len(items)),
+    )
+    shelf = Shelf(memory)
+    positions = range(shelf.size - len(items), shelf.size)
+    _insert(shelf, list(zip(positions, items, strict=True)))
+    return positions
+
+
+def replace(memory: Memory, changes: Sequence[tuple[Item, Item]]) -> None:
+    """Put new items in place of old ones. Summaries of a text that changed go with it.
+
+    In a story nothing is deleted: the new item hides the old, wherever its layer is visible.
+    """
+    shelf = Shelf(memory)
+    stale = [shelf.derived([old.key]) if old.text != new.text else [] for old, new in changes]
+    if memory.layers is None:
+        erase(shelf, [*(old for old, _ in changes), *(item for some in stale for item in some)])
+        _insert(shelf, sorted((old.position, new) for old, new in changes))
+        return
+    versions = []
+    for (old, new), summaries in zip(changes, stale, strict=True):
+        hidden = [item.position for item in (*shelf.versions([old.key]), *summaries)]
+        versions.append(new._replace(layer=memory.layer, hides=jsonio.dumps(hidden)))
+    append(memory, versions)
+
+
+def erase(shelf: Shelf, items: Iterable[Item]) -> None:
+    placed = {item.position: item for item in items}
+    _index(shelf, sorted(placed.items()), add=False)
+    for table, column in _ROW_COLUMNS.items():
+        shelf.run(f"DELETE FROM {table} WHERE {column} IN {ROWS_LISTED}", placed)
+
+
+def bar(memory: Memory, keys: Iterable[int]) -> None:
+    """Keep forgotten keys from coming back."""
+    memory.db.execute("INSERT OR IGNORE INTO scopes VALUES (NULL, ?, ?, ?, ?, 0)", memory.scope)
+    Shelf(memory).run(f"INSERT OR IGNORE INTO forgotten SELECT :scope, value FROM {LISTED}", keys)
+
+
+def _insert(shelf: Shelf, placed: list[tuple[int, Item]]) -> None:
+    first = shelf.first
+    shelf.db.executemany(
+        f"INSERT INTO items ({COLUMNS}, row) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [(*item[:-1], first + position) for position, item in placed],
+    )
+    shelf.db.executemany(
+        "INSERT OR IGNORE INTO sources VALUES (?, ?)",
+        [(first + at, key) for at, item in placed if item.extra for key in item.sources],
+    )
+    _index(shelf, placed, add=True)
+
+
+def _index(shelf: Shelf, placed: list[tuple[int, Item]], *, add: bool) -> None:
+    for chunk, group in groupby(placed, lambda pair: pair[0] // postings.CHUNK):
+        by_word: dict[str, list[int]] = defaultdict(list)
+        for position, item in group:
+            place = position % postings.CHUNK
+            for word in item.index_words():
+                by_word[word].append(place)
+        by_term: dict[str, list[int]] = defaultdict(list)
+        for word, places in by_word.items():  # A word is stemmed once, not at every use.
+            by_term[word if ":" in word else stem(word)] += places
+        postings.change(shelf.db, shelf.id, chunk, by_term, add=add)

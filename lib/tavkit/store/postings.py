@@ -1,0 +1,92 @@
+"""The index on disk: for each scope and term, the positions that hold it, a chunk to a row.
+
+A chunk with few positions lists them, and one with many is a bitmap. Either has a bounded size,
+so adding an item costs the same however large the scope is.
+"""
+
+import struct
+from collections.abc import Collection, Iterable, Mapping
+from sqlite3 import Connection
+
+from tavkit.base import jsonio
+from tavkit.recall import bits
+
+CHUNK = 1 << 16
+_MOST_LISTED = 256
+_TERMS = "term IN (SELECT value FROM json_each(?))"
+
+
+def holding(db: Connection, scope: int, terms: Collection[str], size: int) -> int:
+    """The positions that hold any of the terms."""
+    query = f"SELECT chunk, count, data FROM postings WHERE scope = ? AND {_TERMS}"
+    found = bytearray(size // 8 + 1)
+    for chunk, count, data in db.execute(query, (scope, as_list(terms))):
+        part = memoryview(found)[chunk * CHUNK // 8 :]
+        if count <= _MOST_LISTED:
+            bits.set_in(part, _listed(data))
+        else:
+            if len(terms) > 1:
+                both = int.from_bytes(part[: len(data)], "little") | int.from_bytes(data, "little")
+                data = both.to_bytes(len(data), "little")
+            part[: len(data)] = data
+    return int.from_bytes(found, "little")
+
+
+def counts(db: Connection, scope: int, terms: Collection[str]) -> dict[str, int]:
+    query = f"SELECT term, sum(count) FROM postings WHERE scope = ? AND {_TERMS} GROUP BY term"
+    return dict(db.execute(query, (scope, as_list(terms))))
+
+
+def labels(db: Connection, scope: int, prefix: str) -> list[str]:
+    """What follows a prefix, which ends in a colon, in the terms that have it."""
+    query = "SELECT DISTINCT term FROM postings WHERE scope = ? AND term > ? AND term < ?"
+    rows = db.execute(query, (scope, prefix, prefix[:-1] + ";"))
+    return [term[len(prefix) :] for (term,) in rows]
+
+
+def change(
+    db: Connection, scope: int, chunk: int, terms: Mapping[str, list[int]], *, add: bool
+) -> None:
+    """Add or remove places within one chunk, for each term."""
+    query = f"""SELECT term, rowid, count, data FROM postings
+        WHERE scope = ? AND chunk = ? AND {_TERMS}"""
+    stored = {row[0]: row[1:] for row in db.execute(query, (scope, chunk, as_list(terms)))}
+    rows, emptied = [], []
+    for term in sorted(terms):
+        rowid, count, data = stored.get(term, (None, 0, b""))
+        count, data = _changed(count, data, set(terms[term]), add)
+        if count:
+            rows.append((rowid, scope, term, chunk, count, data))
+        else:
+            emptied.append((rowid,))
+    db.executemany("DELETE FROM postings WHERE rowid = ?", emptied)
+    db.executemany(
+        "REPLACE INTO postings (rowid, scope, term, chunk, count, data) VALUES (?, ?, ?, ?, ?, ?)",
+        rows,
+    )
+
+
+def as_list(values: Iterable[object]) -> str:
+    """Values as one parameter, for SQLite's `json_each`."""
+    return jsonio.dumps(list(values)).decode()
+
+
+def _changed(count: int, data: bytes, places: set[int], add: bool) -> tuple[int, bytes]:
+    if count <= _MOST_LISTED:
+        places = places.union(_listed(data)) if add else set(_listed(data)) - places
+        if len(places) <= _MOST_LISTED:
+            return _as_listed(places)
+        data, add = b"", True
+    old, given = int.from_bytes(data, "little"), bits.from_positions(places, max(places))
+    new = old | given if add else bits.without(old, given)
+    if (count := new.bit_count()) <= _MOST_LISTED:
+        return _as_listed(bits.oldest_first(new))
+    return count, new.to_bytes((new.bit_length() + 7) // 8, "little")
+
+
+def _listed(data: bytes) -> tuple[int, ...]:
+    return struct.unpack(f"<{len(data) // 2}H", data)
+
+
+def _as_listed(places: Collection[int]) -> tuple[int, bytes]:
+    return len(places), struct.pack(f"<{len(places)}H", *places)
