@@ -43,6 +43,8 @@ DSH_HOME = Setting("dsh_home", "~/.dsh", "dsh's folder. $DSH_HOME comes before c
 DSH_PROFILE = Setting("dsh_profile", "", "The dsh profile whose settings are used.")
 TOKENIZER = Setting("tokenizer", "", "cl100k, o200k or a tokenizer.json, in place of the model's.")
 
+SETTINGS: list[Setting[Any]] = [value for value in globals().values() if isinstance(value, Setting)]
+
 
 class Config:
     """Where things are and how they are set, for one environment."""
