@@ -1,5 +1,6 @@
 """tav lore: the group, and the commands that scan a chat."""
 
+import functools
 from collections.abc import Iterator
 
 import click
@@ -41,9 +42,12 @@ def trigger(scenes: Iterator[Scene], explain: bool, timers: str | None) -> None:
     $ tav lore trigger --scene scenes.jsonl
     """
     from tavkit.lore import scan
-    from tavkit.workflows.lore_inputs import read_timers
 
-    carried = {"timers": read_timers(timers)} if timers else {}
+    carried = {}
+    if timers:
+        from tavkit.workflows.lore_inputs import read_timers
+
+        carried["timers"] = read_timers(timers)
 
     def scanned(scene: Scene) -> Json:
         scene.record = scene.record | carried
@@ -64,16 +68,17 @@ def stats(chats: tuple[str, ...], scenes: Iterator[Scene]) -> None:
     from tavkit.lore.stats import Stats
     from tavkit.workflows.lore_inputs import with_chat
 
+    shown = functools.partial(progress, label="Replaying")
+
     def counted(scene: Scene) -> Json:
         if not (scene.chat or chats):
             raise click.UsageError("No chat: name one or more, or use --chat or --story.")
         counts = Stats()
         if scene.chat:
-            counts.replay(scene, "", lambda turns: progress(turns, "Replaying"))
+            counts.replay(scene, "", shown)
         for path in chats:
             with surviving(report, path):
-                played = with_chat(scene, path, Config(), report)
-                counts.replay(played, path, lambda turns: progress(turns, "Replaying"))
+                counts.replay(with_chat(scene, path, Config(), report), path, shown)
         return counts.to_json()
 
     emit(each_scene(scenes, counted), view=_statistics)
@@ -110,8 +115,8 @@ def _statistics(result: Json) -> str:
     parts = [table(rows, columns), styled(summary, bold=True)]
     if over:
         turns = [turn | {"cut": len(turn["cut"])} for turn in over[:_SHOWN_TURNS]]
-        parts.append(table(turns, ("chat", "messages", "budget", "cut")))
-    return "\n\n".join(parts)
+        parts.append(table(turns, ("chat", "messages", "budget", "cut")).rstrip())
+    return "\n".join(parts)
 
 
 for command in (*books.COMMANDS, *lore_checks.COMMANDS):

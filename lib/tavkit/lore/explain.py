@@ -10,7 +10,7 @@ from tavkit.base import javascript
 from tavkit.base.jsonio import Json
 from tavkit.lore import placement
 from tavkit.lore.entries import Entry
-from tavkit.lore.matching import MAX_DEPTH, Lens
+from tavkit.lore.matching import MAX_DEPTH, Lens, Piece
 from tavkit.lore.verdicts import Verdict
 
 if TYPE_CHECKING:
@@ -72,12 +72,15 @@ def _near_miss(scan: "Scan", entry: Entry) -> Verdict:
     found = (_search(scan, entry, reason, loose) for reason, loose in lifted.items())
     verdict = next(filter(None, found), Verdict("no-key"))
     if verdict.reason == "not-recursed":
-        obstacle = _obstacle(scan, verdict)
         waited = scan.verdicts.get(entry) or scan.judge.waiting(entry, scan.level)
-        if waited and not obstacle:
+        if unread := _why_unread(scan, verdict.piece):
+            verdict.overrule("not-recursed", unread)
+        elif waited:
             verdict.overrule(waited.reason, waited.detail)
+        elif scan.out_of_steps:
+            verdict.overrule("step-limit", scan.step)
         else:
-            verdict.detail = obstacle or "the scan had ended"
+            verdict.overrule("not-recursed", "a spent budget ends recursion")
     elif verdict.reason == "out-of-depth":
         verdict.detail = lens.depth
     return verdict
@@ -91,18 +94,10 @@ def _search(scan: "Scan", entry: Entry, reason: str, lens: Lens) -> Verdict | No
     return None
 
 
-def _obstacle(scan: "Scan", verdict: Verdict) -> str:
-    """Why no step read the text that holds the key."""
-    source = verdict.piece and verdict.piece.origin
-    if not isinstance(source, Entry):
+def _why_unread(scan: "Scan", piece: Piece | None) -> str:
+    """Why no step could read an entry's text, if that is where the key is."""
+    if not (piece and isinstance(piece.origin, Entry)):
         return ""
-    if source.data.get("preventRecursion"):
+    if piece.origin.data.get("preventRecursion"):
         return "that entry prevents recursion"
-    if not scan.settings.recursive:
-        return "recursion is off"
-    if scan.verdicts[source].step == scan.step - 1:
-        if scan.out_of_steps:
-            return f"the scan stopped at its limit of {scan.step} steps"
-        if scan.budget.overflowed:
-            return "the budget was spent, which ends recursion"
-    return ""
+    return "" if scan.settings.recursive else "recursion is off"

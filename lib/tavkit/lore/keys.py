@@ -4,14 +4,16 @@ The index only says where a key may be: it ignores case and word edges, and `loc
 """
 
 import re
-from collections.abc import Iterable
-from operator import itemgetter
+from collections.abc import Collection
+from itertools import accumulate, pairwise
 
 import ahocorasick
 
 from tavkit.base import javascript
 from tavkit.scripts.regexes import Regex
 
+_HEAD = 5  # Characters.
+_FIVE_BITS = bytes(range(64, 96)) * 8
 _WORD = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 _SPACE = frozenset(javascript.WHITESPACE)
 
@@ -41,25 +43,34 @@ def locate(key: str, text: str, whole_word: bool) -> int:
     return start
 
 
-def fold(text: str) -> str:
-    """The spelling in which the index compares: without case, one character to a UTF-8 byte.
-
-    The automaton searches a node's children one by one, and Chinese would give it thousands.
-    """
-    if text.isascii():
-        return text.lower()
-    return text.casefold().encode("utf-8", "surrogatepass").decode("latin-1")
-
-
 class KeyIndex:
-    def __init__(self, folded_keys: Iterable[str]) -> None:
-        self._automaton = ahocorasick.Automaton()
-        for key in folded_keys:
-            self._automaton.add_word(key, key)
+    """Building an automaton is most of the cost of a large book, so it holds only the keys' heads.
+
+    Where a head occurs, the text that follows is looked up among the keys, at each key length.
+    """
+
+    def __init__(self, folded_keys: Collection[str]) -> None:
+        self._keys = folded_keys
+        self._long = [length for length in set(map(len, folded_keys)) if length >= _HEAD]
+        self._automaton = ahocorasick.Automaton(ahocorasick.STORE_LENGTH)
+        heads = [key[:_HEAD] for key in folded_keys]
+        narrow, ends = _narrowed("".join(heads)), accumulate(map(len, heads), initial=0)
+        for head in {narrow[start:end] for start, end in pairwise(ends)}:
+            self._automaton.add_word(head)
         self._automaton.make_automaton()
 
     def keys_in(self, text: str) -> set[str]:
-        """The folded keys that a text holds."""
-        if not self._automaton:
-            return set()
-        return set(map(itemgetter(1), self._automaton.iter(fold(text))))
+        """The keys that a text holds, whatever its case."""
+        text = text.casefold()
+        heads = self._automaton.iter(_narrowed(text)) if self._keys else ()
+        words = (
+            text[last + 1 - size : last + 1 - size + length]
+            for last, size in heads
+            for length in (self._long if size == _HEAD else (size,))
+        )
+        return set(filter(self._keys.__contains__, words))
+
+
+def _narrowed(text: str) -> str:
+    """Five bits of each character: the automaton is slow on an alphabet as large as Chinese."""
+    return text.encode("utf-32-le", "surrogatepass")[::4].translate(_FIVE_BITS).decode()

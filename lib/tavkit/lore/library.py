@@ -7,7 +7,7 @@ from tavkit.base import javascript, shapes
 from tavkit.base.errors import Finding, Report
 from tavkit.base.jsonio import Json
 from tavkit.lore.entries import Entry, by_order, entry_id, read_entries
-from tavkit.lore.keys import KeyIndex, fold
+from tavkit.lore.keys import KeyIndex
 from tavkit.lore.settings import Settings
 from tavkit.macros.engine import is_plain
 from tavkit.scene import Scene, ScopedBook
@@ -32,7 +32,7 @@ class Library:
         self.entries = _in_scan_order(_distinct(scene.books, scene.report), self.settings)
         self.replaced: set[Entry] = set()
         self.entries += self._facts(scene.world)
-        # The entries that have each key as a primary one. Keys are folded.
+        # The entries that have each key as a primary one. Keys are case-folded.
         self.owners: dict[str, list[Entry]] = {}
         # Those that the index cannot rule out: constant, decorated, or with a regex or a macro.
         self.restless: list[Entry] = []
@@ -54,7 +54,7 @@ class Library:
         return self._by_id.get(name, [])
 
     def is_indexed(self, key: str) -> bool:
-        return _is_literal(key) and fold(key) in self.owners
+        return _is_literal(key) and key.casefold() in self.owners
 
     @cached_property
     def _by_id(self) -> dict[str, list[Entry]]:
@@ -68,11 +68,12 @@ class Library:
         restless = data.get("constant") or (data.get("content") or "").startswith("@@")
         for key in entry.keys:
             if key.isalnum() or _is_literal(key := javascript.trim(key)):
-                owners.setdefault(fold(key), []).append(entry)
+                owners.setdefault(key.casefold(), []).append(entry)
             else:
                 restless = True
-        for key in filter(_is_literal, map(javascript.trim, entry.secondary_keys)):
-            owners.setdefault(fold(key), [])
+        for key in entry.secondary_keys:
+            if _is_literal(key := javascript.trim(key)):
+                owners.setdefault(key.casefold(), [])
         if restless:
             self.restless.append(entry)
 

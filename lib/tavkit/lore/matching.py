@@ -13,7 +13,7 @@ from tavkit.base import javascript
 from tavkit.base.jsonio import Json
 from tavkit.base.protocols import JavaScript
 from tavkit.lore.entries import Entry
-from tavkit.lore.keys import as_regex, fold, locate
+from tavkit.lore.keys import as_regex, locate
 from tavkit.lore.library import Library
 from tavkit.macros.engine import is_plain
 from tavkit.scripts import regexes
@@ -136,7 +136,7 @@ class Haystack:
     def find_each(self, key: str, entry: Entry, lens: Lens) -> Iterator[Piece]:
         """The pieces that match a key on their own."""
         if self.library.is_indexed(key):
-            pieces = list(filter(lens.shows, self._holders.get(fold(key), ())))
+            pieces = list(filter(lens.shows, self._holders.get(key.casefold(), ())))
         else:
             pieces = [p for kind in self._pieces.values() for p in kind if lens.shows(p)]
         if (regex := as_regex(key, entry.label)) and not regexes.errors(self.js, [regex])[0]:

@@ -16,7 +16,6 @@ from tavkit.lore import placement
 from tavkit.lore.budget import Budget
 from tavkit.lore.entries import Entry, entry_id
 from tavkit.lore.generation import Generation
-from tavkit.lore.groups import Contest
 from tavkit.lore.history import Chat
 from tavkit.lore.judging import Judge
 from tavkit.lore.library import Library
@@ -179,6 +178,10 @@ class Scan:
         )
 
     def _without_group_losers(self, matched: list[Entry]) -> list[Entry]:
+        if not any(entry.data.get("group") for entry in matched):
+            return matched
+        from tavkit.lore.groups import Contest
+
         contest = Contest(matched)
         contest.decide(self.timers, self.haystack, self._closed_groups, self._roll)
         for entry, why in contest.lost.items():

@@ -28,6 +28,7 @@ NOT_FIRED = {
     "delayed-until-recursion": "waits for recursion level {detail}, which was never scanned",
     "excluded-from-recursion": "is excluded from recursion, and had not fired before it",
     "not-recursed": "key {key} is in {where}, but {detail}",
+    "step-limit": "key {key} is in {where}, but the scan stopped after {detail} steps",
     "group": "{detail}",
     "probability": "failed its roll of {detail}%",
     "budget": "did not fit in the budget of {detail} tokens",

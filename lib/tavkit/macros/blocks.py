@@ -6,18 +6,19 @@ from collections.abc import Iterator, Mapping
 from tavkit.base import javascript as js
 from tavkit.macros.budget import Budget
 from tavkit.macros.macro import Macro
-from tavkit.macros.syntax import Call, parse
+from tavkit.macros.syntax import Call, parse, runnable
 
-_LOOK = 5  # The cost of passing one tag in search of a closer.
+_LOOK = 15  # The cost of passing one tag in search of a closer.
 
 
 def pair(
-    calls: list[Call], table: Mapping[str, Macro], budget: Budget
+    text: str, table: Mapping[str, Macro], budget: Budget
 ) -> Iterator[tuple[Call, Call | None]]:
     """The calls to run, each with the tag that closes its block.
 
     A closer without an opener is not run, nor is either tag of a macro that takes no block.
     """
+    calls = runnable(parse(text, budget))
     # For each name that is ever closed, the tags still to come, nearest last.
     ahead: dict[str, list[Call]] = {call.name.lower(): [] for call in calls if call.closer}
     for call in reversed(calls if ahead else ()):
@@ -51,10 +52,10 @@ def _take_closer(call: Call, tags: list[Call], macro: Macro | None, budget: Budg
     return None
 
 
-def branches(body: str) -> tuple[str, str]:
+def branches(body: str, budget: Budget) -> tuple[str, str]:
     """The body of an `{{if}}`, cut at its own `{{else}}`."""
     depth = 0
-    for call in parse(body) if "else" in body else ():
+    for call in parse(body, budget) if "else" in body else ():
         if call.scope or not call.closed:
             continue
         if call.name == "if":

@@ -22,6 +22,8 @@ class Budget:
 
     def spend(self, units: float) -> None:
         if units > self._left:
-            cause = f"was stopped after the work of writing {EXPANSION_CHARACTERS:,} characters"
+            cause = (
+                f"was stopped: it takes more work than writing {EXPANSION_CHARACTERS:,} characters"
+            )
             raise TavError(cause)
         self._left -= int(units)

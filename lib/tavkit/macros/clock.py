@@ -1,7 +1,7 @@
 """Macros that tell the time, from the scene's clock and in UTC."""
 
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from tavkit.base.errors import TavError
@@ -15,12 +15,15 @@ if TYPE_CHECKING:
 _INVALID = "Invalid date"
 _FORMATTING = 30  # What a character of a layout costs.
 _READING = 20_000  # What reading a date in an unusual spelling can cost.
-# Spellings that a browser reads one way, though others would not: (pattern, the same in ISO order).
+# Spellings that a browser reads one way, though others would not: (pattern, the same spelled out).
 _BROWSER_DATES = (
     (r"\A(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b", r"\3/\1/\2"),
     (r"\A(\d{4})-(\d\d)\Z", r"\1-\2-01"),
+    (r"\A([A-Za-z]+),? (\d{4})\Z", r"\1 1 \2"),
     (r"\A(\d{4})\Z", r"\1-01-01"),
 )
+# Spellings that only chat files and people use: milliseconds, "@14h", "2:20pm" and Chinese dates.
+_NOT_FOR_BROWSERS = r"(?i)\A\d{9,}\Z|@|\d[ap]m|年"
 
 
 def _now(expansion: "Expansion", layout: str) -> str:
@@ -46,15 +49,15 @@ def _read(expansion: "Expansion", value: Any) -> datetime | None:
         for pattern, ordered in _BROWSER_DATES:
             value = re.sub(pattern, ordered, value)
     expansion.macros.budget.spend(_READING)
+    midnight = re.fullmatch(r"(.{10})[T ]24:00(?::00)?", str(value))
     try:
-        return parse_time(value)
-    except TavError:
+        return parse_time(midnight[1]) + timedelta(days=1) if midnight else parse_time(value)
+    except (TavError, OverflowError):
         return None
 
 
 def _difference(expansion: "Expansion", *texts: str) -> str:
-    # A count of milliseconds is a time in a chat file, but not here.
-    left, right = (None if re.fullmatch(r"\d{9,}", t) else _read(expansion, t) for t in texts)
+    left, right = (None if re.search(_NOT_FOR_BROWSERS, t) else _read(expansion, t) for t in texts)
     if not left or not right:
         return _INVALID
     span = moment.humanized(left - right)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from tavkit.macros.expansion import Expansion
 
 _DIE = 10  # What one die costs.
-_SHUFFLE = 2_000  # What the generator behind a pick costs.
+_SHUFFLE = 5_000  # What the generator behind a pick costs.
 
 
 def _choices(arguments: tuple[str, ...]) -> list[str]:

@@ -14,11 +14,10 @@ from tavkit.macros.budget import STEP
 from tavkit.macros.card import as_text, dig
 from tavkit.macros.engine import ELSE_MARK, LEGACY_NAME, Macros
 from tavkit.macros.macro import Macro, Misuse
-from tavkit.macros.syntax import MACRO_NESTING_LEVELS, TOO_DEEP, Call, Span, parse, runnable
+from tavkit.macros.syntax import MACRO_NESTING_LEVELS, TOO_DEEP, Call, Span
 from tavkit.macros.table import MACROS
 
 _LEGACY_NAMES = {"bot": "char", "charifnotgroup": "charIfNotGroup"}
-_PARSING = 5  # What reading a character costs, since nested text is read at every level.
 
 
 class Expansion:
@@ -79,11 +78,10 @@ class Expansion:
             return text
         if self._depth > MACRO_NESTING_LEVELS:
             raise TavError(TOO_DEEP)
-        self.macros.budget.spend(_PARSING * len(text))
         self._depth += 1
         pieces: list[str] = []
         at = 0
-        for call, closer in blocks.pair(runnable(parse(text)), MACROS, self.macros.budget):
+        for call, closer in blocks.pair(text, MACROS, self.macros.budget):
             body = (call.end, closer.start) if closer else None
             pieces += text[at : call.start], self._run(text, origin, call, body)
             at = (closer or call).end
@@ -106,8 +104,16 @@ class Expansion:
     def _value(self, text: str, origin: int, call: Call) -> str:
         """What follows a variable's operator. Blocks mean nothing here."""
         values = [self._run(text, origin, inner) for inner in call.inner]
-        spans = [(inner.start, inner.end) for inner in call.inner]
-        return js.trim(_splice(text, call.arguments[0], spans, values))
+        start, end = call.arguments[0]
+        # A call that is cut off swallows the text up to the next call, and that after the last.
+        limits = [inner.start for inner in call.inner[1:]] + [end]
+        spans = [
+            (inner.start, limit if inner.cut_off else inner.end)
+            for inner, limit in zip(call.inner, limits, strict=False)
+        ]
+        if any(inner.cut_off for inner in call.inner):
+            end = start
+        return js.trim(_splice(text, (start, end), spans, values))
 
     def _macro(self, text: str, origin: int, call: Call, body: Span | None) -> str:
         name = call.name.lower()

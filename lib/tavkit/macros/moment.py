@@ -94,7 +94,7 @@ def formatted(moment: datetime, layout: str) -> str:
     """Text in square brackets, or after a backslash, is kept as it is."""
     presets = rf"{_BRACKETED}|\\?(?:{'|'.join(_PRESETS)})"
     layout = re.sub(presets, lambda found: _PRESETS.get(found[0], found[0]), layout)
-    tokens = rf"{_BRACKETED}|\\?(?:{_TOKENS}|S{{1,9}}|.)|\n"
+    tokens = rf"{_BRACKETED}|\\?(?:[wW]\||{_TOKENS}|S{{1,9}}|.)|\n"
     return "".join(
         _token(moment, token) for token in re.findall(tokens, layout or "YYYY-MM-DDTHH:mm:ssZ")
     )

@@ -4,10 +4,12 @@ After a mistake, reading goes on at the token where SillyTavern's goes on, since
 which of the macros around it still run.
 """
 
+import re
 from collections.abc import Iterator
 
 from tavkit.base.errors import TavError
-from tavkit.macros.tokens import tokens
+from tavkit.macros.budget import Budget
+from tavkit.macros.tokens import NAME, tokens
 
 # Macros within macros.
 MACRO_NESTING_LEVELS = 100
@@ -15,6 +17,8 @@ TOO_DEEP = f"macros are nested more than {MACRO_NESTING_LEVELS} levels deep"
 
 Span = tuple[int, int]
 
+_BARE = re.compile(r"\{\{(" + NAME + r")\}\}")
+_TOKEN = 40  # What reading one costs. Nested text is read again at every level.
 _OPENERS = {"open", "bare"}
 _HEADS = {"flag", "scope", "comment", "name"}
 _WORDS = _OPENERS | {"text", "colon"}
@@ -25,19 +29,26 @@ _IN_MACRO = _WORDS | _IN_PROSE | {"colons", "close"}
 class Call:
     """`{{flags name::arguments}}`, or `{{scope name operator value}}` for a variable."""
 
-    name = flags = scope = operator = ""
+    flags = scope = operator = ""
     closed = True  # It has its `}}`.
+    cut_off = False  # Only its `}}` is missing.
     closer = False  # It ends a block, as `{{/if}}` does.
 
-    def __init__(self, start: int, end: int) -> None:
-        self.start, self.end = start, end
+    def __init__(self, start: int, end: int, name: str = "") -> None:
+        self.start, self.end, self.name = start, end, name
         self.arguments: list[Span] = []  # Without the white space around them.
         self.inner: list[Call] = []  # The calls in its arguments.
 
 
-def parse(text: str) -> list[Call]:
+def parse(text: str, budget: Budget) -> list[Call]:
     """The outermost calls of a text, closed or not."""
-    return list(_Reader(text).calls())
+    budget.spend(len(text))
+    names = list(_BARE.finditer(text))
+    if len(names) == text.count("{{"):  # Most texts hold nothing but the likes of `{{char}}`.
+        return [Call(*found.span(), found[1]) for found in names]
+    reader = _Reader(text)
+    budget.spend(_TOKEN * len(reader.tokens))
+    return list(reader.calls())
 
 
 def runnable(calls: list[Call]) -> list[Call]:
@@ -49,6 +60,7 @@ class _Reader:
     def __init__(self, text: str) -> None:
         self.text, self.tokens, self.at = text, list(tokens(text)), 0
         self.kinds = [token[0] for token in self.tokens] + ["end"]
+        self.taken = 0  # Where the last token that belongs to a call ends.
 
     def calls(self) -> Iterator[Call]:
         while (kind := self.kinds[self.at]) != "end":
@@ -61,10 +73,9 @@ class _Reader:
         if depth > MACRO_NESTING_LEVELS:
             raise TavError(TOO_DEEP)
         kind, start, end = self.tokens[self.at]
-        self.at += 1
-        call = Call(start, end)
+        call, written = Call(start, end), self.take(kind)
         if kind == "bare":
-            call.name = self.text[start + 2 : end - 2]
+            call.name = written[2:-2]
             return call
         stops = _IN_MACRO if depth else _IN_PROSE
         while flag := self.take("flag"):
@@ -75,7 +86,8 @@ class _Reader:
             call.name = self.take("name") or self.take("comment")
             understood = bool(call.name) and self.arguments(call, depth)
         call.closed = understood and bool(self.expect("close", stops))
-        call.end = self.tokens[self.at - 1][2]
+        call.cut_off = understood and not call.closed and self.kinds[self.at] in stops - {"end"}
+        call.end = self.taken
         if not call.closed:
             self.skip_to(stops)
         return call
@@ -101,26 +113,24 @@ class _Reader:
             self.skip_to(stops | {"close"})
             return self.kinds[self.at] == "close"
         if operator := self.take("operator"):
-            self.argument(call, _WORDS | {"colons"}, depth)
+            self.argument(call, _WORDS, depth)
         call.operator = operator or self.take("step")
         return True
 
     def argument(self, call: Call, kinds: set[str], depth: int) -> None:
-        start = end = self.tokens[self.at][1]
+        start = self.tokens[self.at][1]
         while (kind := self.kinds[self.at]) in kinds:
             if kind in _OPENERS:
                 call.inner.append(self.call(depth + 1))
-                end = call.inner[-1].end
             else:
-                end = self.tokens[self.at][2]
-                self.at += 1
-        call.arguments.append((start, end))
+                self.take(kind)
+        call.arguments.append((start, max(start, self.taken)))
 
     def take(self, kind: str) -> str:
         found, start, end = self.tokens[self.at]
         if found != kind:
             return ""
-        self.at += 1
+        self.at, self.taken = self.at + 1, end
         return self.text[start:end]
 
     def expect(self, kind: str, stops: set[str]) -> str:

@@ -61,7 +61,7 @@ def _if(expansion: "Expansion", condition: str, body: str) -> str:
         condition = expansion.evaluate(f"{{{{get{infix}var::{condition[1:]}}}}}", origin)
     elif (named := MACROS.get(js.trim(condition).lower())) and not named.least:
         condition = expansion.evaluate("{{" + condition + "}}", origin)
-    branch = blocks.branches(body)[variables.is_off(condition) != negated]
+    branch = blocks.branches(body, expansion.macros.budget)[variables.is_off(condition) != negated]
     text = expansion.evaluate(branch, origin)
     return text if "#" in flags else blocks.dedent(text)
 

@@ -5,6 +5,7 @@ Where a macro stops making sense, the scan falls back to whatever surrounds it, 
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from tavkit.base.javascript import WHITESPACE
 
@@ -17,15 +18,13 @@ _OPEN = rf"(?P<bare>{{{{{NAME}}}}})|(?P<open>{{{{)"
 _ASSIGNMENTS = r"\?\?=?|\|\|=?|[-+=!<>]=|[<>=]"
 # For each part of a macro, the tokens that it may hold.
 _SIGNS = {
-    part: re.compile(pattern)
-    for part, pattern in {
-        "prose": r"(?P<prose>(?:[^{]+|{(?!{)|{(?={{))+)|" + _OPEN,
-        "head": r"(?P<close>}})|(?P<comment>//)|(?P<scope>[.$])|(?P<flag>[!?~#/>])"
-        rf"|(?P<name>{NAME})[^{WHITESPACE}:|}}]*",  # What clings to a name is passed over.
-        "variable": f"(?P<variable>{VARIABLE})",
-        "operator": rf"(?P<step>\+\+|--)|(?P<operator>{_ASSIGNMENTS})",
-        "arguments": _OPEN + r"|(?P<colons>::)|(?P<colon>:)|(?P<text>(?:[^:{}]+|{(?!{)|}(?!}))+)",
-    }.items()
+    "prose": r"(?P<prose>(?:[^{]+|{(?!{)|{(?={{))+)|" + _OPEN,
+    "head": r"(?P<close>}})|(?P<comment>//)|(?P<scope>[.$])|(?P<flag>[!?~#/>])"
+    rf"|(?P<name>{NAME})[^{WHITESPACE}:|}}]*",  # What clings to a name is passed over.
+    "variable": f"(?P<variable>{VARIABLE})",
+    "operator": rf"(?P<step>\+\+|--)|(?P<operator>{_ASSIGNMENTS})",
+    "arguments": _OPEN + r"|(?P<colons>::)|(?P<colon>:)|(?P<text>(?:[^:{}]+|{(?!{)|}(?!}))+)",
+    "value": _OPEN + r"|(?P<text>(?:[^{}]+|{(?!{)|}(?!}))+)",
 }
 # The part that a token leads into, and whether that takes the place of the current one.
 _LEADS = {
@@ -34,8 +33,13 @@ _LEADS = {
     "name": ("arguments", False),
     "scope": ("variable", False),
     "variable": ("operator", True),
-    "operator": ("arguments", True),
+    "operator": ("value", True),
 }
+
+
+@cache
+def _signs(part: str) -> re.Pattern[str]:
+    return re.compile(_SIGNS[part])
 
 
 def tokens(text: str) -> Iterator[Token]:
@@ -43,7 +47,7 @@ def tokens(text: str) -> Iterator[Token]:
     while at < size:
         if len(parts) > 1 and text[at] in WHITESPACE:
             at += 1
-        elif found := _SIGNS[parts[-1]].match(text, at):
+        elif found := _signs(parts[-1]).match(text, at):
             kind = found.lastgroup or ""
             end = at + len(found[0].rstrip(WHITESPACE)) if kind == "text" else found.end(kind)
             yield kind, at, end

@@ -7,7 +7,7 @@ from tavkit.macros import blocks, card, variables
 from tavkit.macros.budget import Budget
 from tavkit.macros.engine import Usage
 from tavkit.macros.expansion import modernized
-from tavkit.macros.syntax import MACRO_NESTING_LEVELS, Call, parse, runnable
+from tavkit.macros.syntax import MACRO_NESTING_LEVELS, Call
 from tavkit.macros.table import MACROS
 from tavkit.macros.tokens import VARIABLE
 from tavkit.scene import Scene
@@ -31,7 +31,7 @@ class _Survey:
     def text(self, text: str, depth: int, sure: bool) -> None:
         if "{{" not in text or depth > MACRO_NESTING_LEVELS:
             return
-        for call, closer in blocks.pair(runnable(parse(text)), MACROS, self.budget):
+        for call, closer in blocks.pair(text, MACROS, self.budget):
             arguments = [text[start:end] for start, end in call.arguments]
             self.call(
                 call, arguments + ([text[call.end : closer.start]] if closer else []), depth, sure

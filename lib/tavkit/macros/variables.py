@@ -105,9 +105,7 @@ def _as_read(value: Any) -> Any:
 
 def _as_stored(number: float) -> Any:
     """JSON has no infinity, but its name reads back as the same number."""
-    if math.isinf(number):
-        return js.string(number)
-    return int(number) if number.is_integer() and abs(number) <= 2**53 else number
+    return js.string(number) if math.isinf(number) else jsonio.loads(js.string(number))
 
 
 def _parsed(value: Any) -> Any:
