@@ -6,6 +6,7 @@ import click
 
 from tavkit.base.errors import surviving
 from tavkit.base.jsonio import Json
+from tavkit.base.text import clip
 from tavkit.config import TOKENIZER, Config
 from tavkit.scene import Scene
 
@@ -14,6 +15,10 @@ from .command import group
 from .messages import report
 from .output import emit, styled, table
 from .scene import each_scene, scene_options
+
+_SENT = ("message", "position", "role", "source", "tokens", "preview")
+_LEFT_OUT = ("source", "tokens", "reason")
+_SOURCE_WIDTH = 32
 
 
 @group
@@ -30,11 +35,10 @@ def prompt() -> None:
 @click.option(
     "--layout",
     type=click.Choice(["tavern", "cache"]),
-    default="tavern",
     help="SillyTavern's order (the default), or one that keeps the provider's prefix cache warm.",
 )
 @click.option("--explain", is_flag=True, help="List each block, and what was left out and why.")
-def build(scenes: Iterator[Scene], layout: str, explain: bool) -> None:
+def build(scenes: Iterator[Scene], layout: str | None, explain: bool) -> None:
     """Turn a scene into the messages and parameters that SillyTavern would send.
 
     $ tav prompt build --card mira.png --preset preset.json --chat chat.jsonl
@@ -93,15 +97,10 @@ def tokens(
 
 
 def _explanation(record: Json) -> str:
-    told = record["explain"]
-    total = f"{told['tokens']} of {told['context']} tokens in {len(record['messages'])} messages"
-    parts = [
-        styled(f"{record['id']}: {total}" if "id" in record else total, bold=True),
-        table(told["blocks"], ("message", "position", "role", "source", "tokens", "preview")),
-    ]
+    told, label = record["explain"], f"{record['id']}: " if "id" in record else ""
+    total = f"{told['tokens']} of {told['context']} tokens, in {len(record['messages'])} messages"
+    sent = [block | {"source": clip(block["source"], _SOURCE_WIDTH)} for block in told["blocks"]]
+    parts = [styled(label + total, bold=True) + "\n", table(sent, _SENT)]
     if told["trimmed"]:
-        parts += [
-            styled("Left out", bold=True),
-            table(told["trimmed"], ("source", "tokens", "reason")),
-        ]
-    return "\n\n".join(parts)
+        parts += [styled("Left out", bold=True) + "\n", table(told["trimmed"], _LEFT_OUT)]
+    return "\n".join(parts).rstrip()

@@ -145,7 +145,15 @@ def changed(record: Json, change: str) -> Json:
     except TavError:
         value = text
     path = key.split(".")
-    return _with_value(record, path if path[0] in building.FIELDS else ["settings", *path], value)
+    if path[0] in building.FIELDS:
+        return _with_value(record, path, value)
+    if path[0] not in (names := building.setting_names()):
+        import difflib
+
+        like = difflib.get_close_matches(path[0], [*names, *building.FIELDS], n=1, cutoff=0.45)
+        hint = f" Did you mean {like[0]}?" if like else ""
+        raise click.BadParameter(f"{path[0]!r} is no setting or field.{hint}", param_hint="--set")
+    return _with_value(record, ["settings", *path], value)
 
 
 def _with_value(holder: Any, path: list[str], value: Any) -> Json:

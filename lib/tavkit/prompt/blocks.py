@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 ROLES = ("system", "user", "assistant")  # By SillyTavern's numbers for them.
 USUAL_ORDER = 100
+NO_ROOM = "the context is full"
 
 # Positions. A block with a depth has none of these.
 BEFORE, HISTORY, AFTER = "before history", "history", "after history"

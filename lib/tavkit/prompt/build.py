@@ -7,7 +7,17 @@ from typing import NamedTuple
 
 from tavkit.base.errors import Finding, TavError, ignore
 from tavkit.base.jsonio import Json
-from tavkit.prompt import cache, echoes, explain, fitting, outgoing, preset, slots, sources
+from tavkit.prompt import (
+    cache,
+    echoes,
+    examples,
+    explain,
+    fitting,
+    outgoing,
+    preset,
+    slots,
+    sources,
+)
 from tavkit.prompt.draft import Draft
 from tavkit.scene import Scene
 
@@ -16,7 +26,7 @@ LAYOUTS = ("tavern", "cache")
 STAGES: dict[str, Callable[[Draft], None]] = {
     "card": sources.read_card,
     "lore": sources.scan_lore,
-    "examples": sources.read_examples,
+    "examples": examples.read_examples,
     "outlets": sources.open_outlets,
     "asides": sources.gather_asides,
     "story string": echoes.story_string,
@@ -44,34 +54,45 @@ class Prompt(NamedTuple):
         return record | {key: value for key, value in extras.items() if value}
 
 
-def build_prompt(scene: Scene, *, layout: str = "tavern", explained: bool = False) -> Prompt:
-    """Run every stage. The scene's variables are changed by the macros."""
+def build_prompt(scene: Scene, *, layout: str | None = None, explained: bool = False) -> Prompt:
+    """Run every stage. Macros change the scene's variables. Its record may name the layout."""
     draft = _drafted(scene, layout, explained=explained)
     if draft.warning:
         hint = "Raise openai_max_context in the preset, or set max_context"
         scene.report(Finding("context-overflow", f"{draft.warning}. {hint}"))
-    elif draft.slot(preset.CHAT) and 0 < draft.history_start >= len(draft.scene.chat):
+    elif draft.slot(preset.CHAT) and _is_chat_left_out(draft):
+        draft.history_start = len(scene.chat)
         scene.report(Finding("no-history", "not even the newest message fits in the context"))
     return Prompt(
         draft.messages,
         draft.params,
         scene.variables,
         draft.lore.timers,
-        draft.history_start,
+        min(draft.history_start, len(scene.chat)),  # A preset may have added a message.
         draft.warning,
         explain.explain(draft) if explained else None,
     )
 
 
-def context_start(scene: Scene, *, layout: str = "tavern") -> int:
+def context_start(scene: Scene, *, layout: str | None = None) -> int:
     """Where the history would start if memories used all of their budget. Changes nothing."""
     trial = replace(scene, variables=deepcopy(scene.variables), report=ignore)
     return _drafted(trial, layout, trial=True, last="fit").history_start
 
 
+def _is_chat_left_out(draft: Draft) -> bool:
+    return bool(draft.history_start) and all(block.index is None for block in draft.blocks)
+
+
 def _drafted(
-    scene: Scene, layout: str, *, explained: bool = False, trial: bool = False, last: str = ""
+    scene: Scene,
+    layout: str | None,
+    *,
+    explained: bool = False,
+    trial: bool = False,
+    last: str = "",
 ) -> Draft:
+    layout = layout or scene.record.get("layout") or LAYOUTS[0]
     if layout not in LAYOUTS:
         raise TavError(f"the layout must be {' or '.join(LAYOUTS)}, not {layout!r}")
     draft = Draft(scene, cached=layout == "cache", explained=explained, trial=trial)

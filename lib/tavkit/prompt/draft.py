@@ -16,12 +16,11 @@ from tavkit.scene import Scene
 class Slot:
     """A place in the preset's order: its prompt's definition, and the blocks that fill it."""
 
-    def __init__(self, index: int, name: str, prompt: Json) -> None:
-        self.index, self.name, self.prompt = index, name, prompt
+    def __init__(self, index: int, name: str, prompt: Json, blocks: list[Block]) -> None:
+        self.index, self.name, self.prompt, self.blocks = index, name, prompt, blocks
         self.role: str = prompt.get("role") or "system"
         position = prompt.get("injection_position")
         self.in_chat = position == 1 and position is not True
-        self.blocks: list[Block] = []
         self.filled = False  # A marker, whose text is not its own.
 
 
@@ -47,6 +46,7 @@ class Draft:
         self.examples: list[list[Block]] = []
         self.asides: list[Block] = []  # What goes into the chat from outside the preset.
         self.slots: list[Slot] = []
+        self._first_slots: dict[str, Slot] = {}  # An order may name a prompt twice.
         self.omissions: list[Omission] = []
         self.history_start = len(scene.chat)
         self.warning = ""
@@ -61,8 +61,13 @@ class Draft:
         block.heading = True
         return block
 
+    def add_slot(self, name: str, prompt: Json, blocks: list[Block]) -> Slot:
+        self.slots.append(slot := Slot(len(self.slots), name, prompt, blocks))
+        self._first_slots.setdefault(name, slot)
+        return slot
+
     def slot(self, name: str) -> Slot | None:
-        return next((slot for slot in self.slots if slot.name == name), None)
+        return self._first_slots.get(name)
 
     def omit(self, reason: str, *blocks: Block) -> None:
         """Note why some blocks of one source are not sent."""

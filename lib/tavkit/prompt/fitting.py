@@ -4,7 +4,7 @@ When the fixed prompts do not fit, what was paid for until then is the prompt, a
 """
 
 from tavkit.base import javascript as js
-from tavkit.prompt import history, knowledge, preset
+from tavkit.prompt import examples, history, knowledge, preset
 from tavkit.prompt.blocks import AFTER, BEFORE, Block
 from tavkit.prompt.budget import Overflow
 from tavkit.prompt.draft import Draft, Slot
@@ -43,6 +43,7 @@ class _Fitting:
         self.chat = draft.slot(preset.CHAT)
         self.placed: dict[int, list[Block]] = {}  # By their slots' indexes.
         self.unmarked: list[Block] = []  # Knowledge that has no marker.
+        self.closing: list[Block] = []
 
     def run(self) -> None:
         draft = self.draft
@@ -64,17 +65,20 @@ class _Fitting:
             self.place_history(injected)
             self.place_examples()
         self.budget.require()
-        self.append(closing + prefill)
+        self.closing = closing + prefill
 
     def blocks(self) -> list[Block]:
         middle = self.chat.index if self.chat else len(self.draft.slots)
-        for index in self.placed.keys() - {middle}:
-            for block in self.placed[index]:
-                block.position = BEFORE if index < middle else AFTER
-        for block in self.unmarked:
-            block.position = BEFORE
-        self.placed[middle] = self.unmarked + self.placed.get(middle, [])
-        return [block for index in sorted(self.placed) for block in self.placed[index]]
+        before: list[Block] = []
+        after: list[Block] = []
+        for index in sorted(self.placed.keys() - {middle}):
+            (before if index < middle else after).extend(self.placed[index])
+        before += self.unmarked
+        after += self.closing
+        for position, blocks in ((BEFORE, before), (AFTER, after)):
+            for block in blocks:
+                block.position = position
+        return before + self.placed.get(middle, []) + after
 
     def text_of(self, name: str) -> list[Block]:
         slot = self.draft.slot(name)
@@ -106,11 +110,6 @@ class _Fitting:
         if not self.budget.fits(*blocks):
             self.draft.omit("it does not fit, and nothing after it is tried", *blocks)
         self.budget.require(*blocks)
-
-    def append(self, blocks: list[Block]) -> None:
-        """Put blocks after all that is placed so far."""
-        if blocks:
-            self.placed[max(self.placed, default=-1) + 1] = blocks
 
     def place_note(self) -> None:
         position, main = self.draft.scene.authors_note["note_position"], self.draft.slot("main")
@@ -155,39 +154,14 @@ class _Fitting:
             return
         self.budget.require()
         self.placed[self.chat.index], request = history.fit_history(self.draft, injected)
-        self.append(request)
+        # It follows what is placed so far. Examples that come later may take that very place.
+        self.placed[max(self.placed) + 1] = request
 
     def place_examples(self) -> None:
-        draft, slot = self.draft, self.draft.slot(preset.EXAMPLES)
-        waiting = draft.examples
-        if slot:
-            self.budget.require()
-            draft.omit("the examples' marker takes its place", *self.placed.get(slot.index, []))
-            self.placed[slot.index] = []
-        if slot and waiting:
-            heading = draft.heading("new_example_chat_prompt")
-            headed = [[_copy(heading, dialogue), *dialogue] for dialogue in waiting]
-            for blocks in headed if self.may_send(headed) else []:
-                if not self.budget.fits(*blocks):
-                    break
-                self.budget.spend(*blocks)
-                self.placed[slot.index] += (block for block in blocks if block.text)
-                waiting = waiting[1:]
-        for dialogue in waiting:
-            draft.omit(
-                history.NO_ROOM if slot else f"the preset has no {preset.EXAMPLES}", *dialogue
-            )
-
-    def may_send(self, examples: list[list[Block]]) -> bool:
-        """In the cache layout, examples that give way to the chat all leave on one turn."""
-        if not self.draft.cached or self.draft.settings["pin_examples"]:
-            return True
-        whole_chat = self.chat is None or self.draft.history_start == 0
-        return whole_chat and self.budget.fits(*(block for one in examples for block in one))
-
-
-def _copy(heading: Block, dialogue: list[Block]) -> Block:
-    steady = heading.steady and all(block.steady for block in dialogue)
-    block = Block(heading.source, heading.role, heading.text, steady)
-    block.heading = True
-    return block
+        slot = self.draft.slot(preset.EXAMPLES)
+        if slot is None:
+            examples.leave_out(self.draft, f"the preset has no {preset.EXAMPLES}")
+            return
+        self.budget.require()
+        self.draft.omit("the examples take its place", *self.placed.get(slot.index, []))
+        self.placed[slot.index] = examples.fit_examples(self.draft)

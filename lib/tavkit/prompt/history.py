@@ -3,19 +3,18 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from tavkit.base import javascript as js
 from tavkit.base.jsonio import Json
 from tavkit.prompt import cache
-from tavkit.prompt.blocks import Block, Omission
+from tavkit.prompt.blocks import NO_ROOM, Block, Omission
 from tavkit.prompt.draft import Draft
 from tavkit.prompt.preset import CHAT
 
 # Values of the preset's names_behavior. With any other, nobody is named.
 _NAME_GUESTS, _NAME_IN_FIELD, _NAME_IN_TEXT = 0, 1, 2
 _NAME_CHARACTERS = 64
-NO_ROOM = "the context is full"
 
 
 def prefill(draft: Draft) -> list[Block]:
@@ -45,9 +44,8 @@ def fit_history(draft: Draft, injected: list[Block]) -> tuple[list[Block], list[
         timeline = _interleaved(_messages(draft, skip), injected, depth)
         kept = _newest_that_fit(draft, timeline, injected)
     budget.require()
-    return [block for block in (heading, *kept[::-1]) if block.text] + [filler] * bool(
-        needed
-    ), request
+    blocks = [block for block in (heading, *kept[::-1]) if block.text]
+    return ([*blocks, filler] if needed else blocks), request
 
 
 def leave_out(draft: Draft, injected: list[Block]) -> None:
@@ -59,10 +57,9 @@ def leave_out(draft: Draft, injected: list[Block]) -> None:
 
 
 def _messages(draft: Draft, skip: int = 0) -> Iterator[Block]:
-    history, naming = draft.generation.history, draft.preset["names_behavior"]
-    user = draft.scene.persona["name"]
-    for at in range(len(history) - 1 - skip, -1, -1):
-        yield _block(history[at], naming, user)
+    naming, user = draft.preset["names_behavior"], draft.scene.persona["name"]
+    for message in islice(reversed(draft.generation.history), skip, None):
+        yield _block(message, naming, user)
 
 
 def _block(message: Json, naming: int, user: str) -> Block:
@@ -137,7 +134,7 @@ def _newest_that_fit(draft: Draft, timeline: Iterator[Block], injected: list[Blo
         lost = (one.index for one in chain([block], timeline) if one.index is not None)
         if (index := next(lost, None)) is not None:
             _trim(draft, index + 1, NO_ROOM)
-        for unsent in (one for one in injected if one not in kept):
+        for unsent in injected[sum(one.index is None for one in kept) :]:
             draft.omit(NO_ROOM, unsent)
         if draft.cached and kept:
             del kept[cache.messages_to_keep(draft.budget, kept) :]

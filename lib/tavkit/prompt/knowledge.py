@@ -13,6 +13,7 @@ from tavkit.prompt.draft import Draft
 
 # Each takes at most one of so many parts of what the fixed prompts have left.
 _PARTS = 3
+_MOST_PASSED_OVER = 20  # Then the budget is as good as full, and the rest is not even counted.
 _SHORTEST_CLIP = 40
 
 
@@ -48,14 +49,15 @@ def _allowance(draft: Draft, kind: str) -> int:
 
 
 def _packed(draft: Draft, kind: str, lines: list[Block]) -> list[Block]:
-    """Take lines in turn, passing over those too long. If all are, the first is clipped."""
-    if not (lines := list({line.text: line for line in lines if line.text}.values())):
+    """Take distinct lines in turn, skipping those too long. If all are, the first is clipped."""
+    firsts = {line.text: line for line in reversed(lines) if line.text}
+    if not (lines := [line for line in lines if firsts.get(line.text) is line]):
         return []
     room = Budget(draft.scene.tokenizer, _allowance(draft, kind))
     room.spend(Block(kind, "system", draft.preset[f"{kind}_format"]))
-    taken = []
-    for line in lines:
-        if room.take(line):
+    taken: list[Block] = []
+    for tried, line in enumerate(lines):
+        if tried - len(taken) < _MOST_PASSED_OVER and room.take(line):
             taken.append(line)
         else:
             draft.omit(f"it is over the {kind} budget of {room.limit} tokens", line)

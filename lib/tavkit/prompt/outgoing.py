@@ -1,15 +1,16 @@
 """The last stages: blocks become the messages and the parameters of a chat request."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from tavkit.base import jsonio, shapes
-from tavkit.base.errors import TavError, naming
+from tavkit.base.errors import TavError
 from tavkit.base.jsonio import Json
 from tavkit.prompt.draft import Draft
 
 # The preset's key: the request's key, its type, and the value that asks for nothing. That value is
 # not sent, since a provider may refuse a key that it does not know.
-_SAMPLERS: dict[str, tuple[str, object, object]] = {
+SAMPLERS: dict[str, tuple[str, object, object]] = {
     "temperature": ("temperature", shapes.NUMBER, None),
     "top_p": ("top_p", shapes.NUMBER, None),
     "frequency_penalty": ("frequency_penalty", shapes.NUMBER, None),
@@ -24,7 +25,7 @@ _SAMPLERS: dict[str, tuple[str, object, object]] = {
     "reasoning_effort": ("reasoning_effort", str, "auto"),
     "verbosity": ("verbosity", str, "auto"),
 }
-_SHAPE = {key: row[1] for key, row in _SAMPLERS.items()} | {"stop": (str, list)}
+_SHAPE = {key: row[1] for key, row in SAMPLERS.items()} | {"stop": (str, list)}
 _ONE_REPLY = ("continue", "impersonate", "quiet")
 
 
@@ -54,7 +55,7 @@ def write_params(draft: Draft) -> None:
     shapes.check(draft.preset, _SHAPE, "preset")
     params = {
         name: draft.preset[key]
-        for key, (name, _, neutral) in _SAMPLERS.items()
+        for key, (name, _, neutral) in SAMPLERS.items()
         if draft.preset.get(key, neutral) not in (neutral, "")
     }
     if params.get("reasoning_effort") == "min":
@@ -71,11 +72,9 @@ def _stops(draft: Draft) -> Iterator[str]:
     own, given = draft.preset.get("stop") or [], draft.settings["custom_stopping_strings"] or []
     own = [own] if isinstance(own, str) else own
     shapes.check(own, [str], "preset", "stop")
-    place = "/settings/custom_stopping_strings"
-    with naming(place=place):
+    with suppress(TavError):
         given = jsonio.loads(given) if isinstance(given, str) else given
-    if not isinstance(given, list):
-        raise TavError("must be a JSON list of texts", place=place)
+    shapes.check(given, list, "settings", "custom_stopping_strings")
     for text in own + [text for text in given if isinstance(text, str)]:
         expanding = draft.settings["custom_stopping_strings_macro"]
         yield draft.macros.expand(text, label="stop strings") if expanding else text

@@ -53,12 +53,18 @@ DEFAULT: Json = {
     "prompts": list(BUILT_IN.values()),
     "prompt_order": [{"character_id": ORDER_ID, "order": _ORDER}],
 }
+# Where presets from before the Prompt Manager keep their prompts.
+_OLDER = {"main_prompt": "main", "nsfw_prompt": "nsfw", "jailbreak_prompt": "jailbreak"}
 _SHAPE = {key: type(value) for key, value in DEFAULT.items() if isinstance(value, (str, bool))}
+_SHAPE |= dict.fromkeys(_OLDER, str)
 
 
 def with_defaults(preset: Json) -> Json:
     shapes.check(preset, _SHAPE, "preset")
-    return DEFAULT | shapes.without_nulls(preset)
+    older = [
+        BUILT_IN[name] | {"content": preset[key]} for key, name in _OLDER.items() if preset.get(key)
+    ]
+    return DEFAULT | ({"prompts": older} if older else {}) | shapes.without_nulls(preset)
 
 
 def definitions(preset: Json) -> dict[str, Json]:

@@ -10,7 +10,7 @@ from tavkit.base.jsonio import Json
 from tavkit.lore import placement
 from tavkit.prompt import preset
 from tavkit.prompt.blocks import Block, by_steadiness
-from tavkit.prompt.draft import Draft, Slot
+from tavkit.prompt.draft import Draft
 from tavkit.prompt.sources import IN_PROMPT
 
 # A prompt of the preset, and the card field that replaces it.
@@ -42,18 +42,15 @@ def _own_text(prompt: Json) -> Block:
 
 
 def _add_prompt(draft: Draft, prompt: Json, enabled: bool) -> None:
-    slot, own = Slot(len(draft.slots), prompt["identifier"], prompt), _own_text(prompt)
+    name, own = prompt["identifier"], _own_text(prompt)
     triggers = prompt.get("injection_trigger")
     triggered = not isinstance(triggers, list) or not triggers or draft.scene.type in triggers
     if enabled and triggered:
-        slot.blocks = [draft.expanded(own.source, own.role, own.text)]
-    else:
-        reason = f"its triggers leave out {draft.scene.type}" if enabled else "it is disabled"
-        draft.omit(reason, own)
-        if slot.name != "main":  # Its place is kept, for the author's note.
-            return
-        slot.blocks = [Block(own.source, own.role, "")]
-    draft.slots.append(slot)
+        draft.add_slot(name, prompt, [draft.expanded(own.source, own.role, own.text)])
+        return
+    draft.omit(f"its triggers leave out {draft.scene.type}" if enabled else "it is disabled", own)
+    if name == "main":  # Its place is kept, for the author's note.
+        draft.add_slot(name, prompt, [Block(own.source, own.role, "")])
 
 
 def _fillings(draft: Draft) -> Iterator[tuple[str, list[Block]]]:
@@ -99,9 +96,7 @@ def _lore(draft: Draft, position: int) -> list[Block]:
 
 def _fill_marker(draft: Draft, name: str, blocks: list[Block]) -> None:
     """A marker that the order lacks, or that its triggers left out, goes at the very end."""
-    slot = draft.slot(name)
-    if slot is None:
-        draft.slots.append(slot := Slot(len(draft.slots), name, {}))
+    slot = draft.slot(name) or draft.add_slot(name, {}, [])
     slot.blocks, slot.filled = blocks, True
     for block in blocks:
         block.role = slot.prompt.get("role") or block.role

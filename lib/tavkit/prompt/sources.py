@@ -1,13 +1,12 @@
 """The stages that make blocks of the card, the lore, the author's note and the persona."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any
 
 from tavkit.base import javascript as js
 from tavkit.lore import placement
 from tavkit.lore.scan import activate
-from tavkit.macros.card import example_blocks, raw_field
+from tavkit.macros.card import raw_field
 from tavkit.prompt.blocks import ROLES, Block, Omission, by_steadiness, joined
 from tavkit.prompt.draft import Draft
 
@@ -34,18 +33,6 @@ def scan_lore(draft: Draft) -> None:
     for row in draft.lore.explanation or []:
         if row["reason"] == "budget":
             draft.omissions.append(Omission(f"lore:{row['book']}#{row['uid']}", row["why"]))
-
-
-def read_examples(draft: Draft) -> None:
-    dialogues = list(_dialogues(draft, draft.card["mes_examples"]))
-    for placed in draft.lore_blocks[placement.EXAMPLES_TOP]:
-        dialogues[:0] = _dialogues(draft, _as_field(draft, placed))
-    for placed in draft.lore_blocks[placement.EXAMPLES_BOTTOM]:
-        dialogues += _dialogues(draft, _as_field(draft, placed))
-    if draft.settings["strip_examples"]:
-        draft.omit("strip_examples is on", *(block for one in dialogues for block in one))
-    else:
-        draft.examples = dialogues
 
 
 def open_outlets(draft: Draft) -> None:
@@ -79,34 +66,6 @@ def role_of(value: Any) -> str:
     if value in ROLES:
         return str(value)
     return ROLES[int(value)] if value in range(len(ROLES)) else "system"
-
-
-def _as_field(draft: Draft, block: Block) -> Block:
-    block.text = draft.macros.expand_field(block.text, label=block.source)
-    return block
-
-
-def _dialogues(draft: Draft, examples: Block) -> Iterator[list[Block]]:
-    """A line that opens with the other speaker's name starts a message. The rest join one."""
-    openings = {
-        "example_user": f"{draft.scene.persona['name']}:",
-        "example_assistant": f"{draft.scene.card['data']['name']}:",
-    }
-    for text in example_blocks(examples.text):
-        speakers: list[str] = []
-        speeches: list[list[str]] = [[]]
-        for line in text.split("\n")[1:]:
-            speaker = next((name for name in openings if line.startswith(openings[name])), None)
-            if speaker and speaker not in speakers[-1:]:
-                speeches += [[]] if speakers else []
-                speakers.append(speaker)
-            speeches[-1].append(line)
-        dialogue = []
-        for speaker, lines in zip(speakers, speeches, strict=False):
-            said = js.trim("\n".join(lines).replace(openings[speaker], "", 1))
-            dialogue.append(Block(examples.source, "system", said, examples.steady))
-            dialogue[-1].name = speaker
-        yield dialogue
 
 
 def _note(draft: Draft) -> Block | None:

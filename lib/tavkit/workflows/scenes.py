@@ -48,7 +48,8 @@ _SHAPE = {
     "tokenizer": str,
     "text": str,
 }
-FIELDS = frozenset(_SHAPE)
+# The rest are checked by the one command that reads them.
+FIELDS = frozenset(_SHAPE) | {"now", "timers", "turns", "layout", "quiet_prompt"}
 
 
 def make_scene(
@@ -71,7 +72,7 @@ def make_scene(
         settings=shapes.without_nulls(given.get("settings", {})),
         preset=presets.checked(given.get("preset", {})),
         type=_one_of(TYPES, given.get("type", "normal"), "/type"),
-        authors_note=_NOTE | shapes.without_nulls(given.get("authors_note", {})),
+        authors_note=_note(given.get("authors_note", {})),
         variables=jsonio.loads(jsonio.dumps(variables)),  # A copy, since macros write to it.
         scripts=given.get("scripts", []),
         chat_metadata=given.get("chat_metadata", {}),
@@ -131,6 +132,16 @@ def overlay(record: Any, over: Json) -> Json:
     return {**record, **over, **added}
 
 
+def setting_names() -> set[str]:
+    """The keys of a scene's `settings` that something reads."""
+    from tavkit.lore import generation
+    from tavkit.lore import settings as lore
+    from tavkit.macros import settings as macros
+    from tavkit.prompt import settings as prompt
+
+    return {*lore.DEFAULTS, *generation.DEFAULTS, *macros.DEFAULTS, *prompt.DEFAULTS}
+
+
 def default_ref(config: Config, kind: str) -> str | None:
     """The path of the default asset of a kind, if there is one."""
     name = assets.default(config, kind)
@@ -181,6 +192,12 @@ def _books(card: Json, given: list[Json], report: Report) -> list[ScopedBook]:
             book = books.to_world_info(item.get("book"), report)
         found.append(ScopedBook(scope, item.get("name") or f"book {index + 1}", book))
     return found
+
+
+def _note(given: Json) -> Json:
+    """SillyTavern reads the note from a text box, which has one kind of line end."""
+    note = _NOTE | shapes.without_nulls(given)
+    return note | {"note_prompt": re.sub(r"\r\n?", "\n", str(note["note_prompt"]))}
 
 
 def _facts(record: Json, field: str) -> list[Json]:
