@@ -22,11 +22,10 @@ class LocalModel:
 
         self.name = name
         with self._explained():
-            self.tokenizer = tokenizers.Tokenizer.from_file(
-                _file(name, ["tokenizer.json"], download)
-            )
-            self.tokenizer.no_padding()
-            self.tokenizer.enable_truncation(_MOST_TOKENS)
+            editable = tokenizers.Tokenizer.from_file(_file(name, ["tokenizer.json"], download))
+            editable.padding = None
+            editable.truncation = tokenizers.Truncation(max_length=_MOST_TOKENS)
+            self.tokenizer = editable.compile()
             options = onnxruntime.SessionOptions()
             options.log_severity_level = 4
             self.session = onnxruntime.InferenceSession(

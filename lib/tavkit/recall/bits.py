@@ -1,12 +1,17 @@
 """A set of positions is one integer, so a million items are combined by a single operation."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
 _ANY_BIT = bytes([0, *[1] * 255])
 
 
-def from_positions(positions: Iterable[int], size: int) -> int:
+def from_positions(positions: Collection[int], size: int) -> int:
+    if len(positions) * 32 > size > 0:  # For many, spelling out the binary digits is quicker.
+        digits = bytearray(b"0") * size
+        for position in positions:
+            digits[position] = 49
+        return int(digits[::-1], 2)
     data = bytearray(size // 8 + 1)
     set_in(data, positions)
     return int.from_bytes(data, "little")

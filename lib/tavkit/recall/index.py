@@ -64,5 +64,5 @@ def _between(index: Index, first: int, last: int, within: int) -> int:
     ends = first // DAY, last // DAY
     whole = on_days(index, (d for d in map(int, index.labels(ON_DAY)) if ends[0] < d < ends[1]))
     doubtful = index.items(bits.newest_first(within & on_days(index, ends)))
-    inside = (item.position for item in doubtful if first <= (item.time or 0) <= last)
+    inside = [item.position for item in doubtful if first <= (item.time or 0) <= last]
     return within & whole | bits.from_positions(inside, index.size)

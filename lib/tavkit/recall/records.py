@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
@@ -22,11 +23,12 @@ _SHAPE = {
 _PLAIN = frozenset(("id", "session", "speaker", "time", "text", "workspace", "kind"))
 _NOT_KEPT = _PLAIN | {"_key", "_user", "_agent", "_forgotten", "_timed"}
 _UNMASKED = ("model", "sources")
+_EPOCHS = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
+_MILLISECOND = timedelta(milliseconds=1)
 
 
 def key_for(*parts: object) -> int:
-    spelled = "\0".join(map(str, parts)).encode()
-    return int.from_bytes(blake2b(spelled, digest_size=8).digest()) >> 1
+    return _key("\0".join(map(str, parts)))
 
 
 class Reader:
@@ -35,36 +37,50 @@ class Reader:
     def __init__(self, mask: Callable[[str], str]) -> None:
         self.mask = mask
         self.seen: Counter[int] = Counter()
+        self.plain_layouts: set[tuple[object, ...]] = set()
 
     def item(self, record: Any, layer: int | None = None) -> Item:
-        shapes.check(record, _SHAPE)
+        is_plain = self._check(record)
         get = record.get
-        if (text := get("text")) is None:
-            raise TavError("the record has no `text`")
-        if (kind := get("kind") or "turn") not in KINDS:
+        kind, ref, session, speaker = get("kind") or "turn", get("id"), get("session"), get("speaker")
+        if kind not in KINDS:
             raise TavError(f"`kind` must be turn, note or episode, not {kind!r:.40}")
-        text = self.mask(well_formed(text))
-        ref, session, time = _label(get("id")), _label(get("session")), _millis(get("time"))
-        speaker = None if (speaker := get("speaker")) is None else _name(speaker)
-        extra = None if record.keys() <= _PLAIN else pack(self._fields(record, kind))
+        text, time = self.mask(well_formed(record["text"])), _millis(get("time"))
+        ref, session = _label(ref), _label(session)
+        speaker = None if speaker is None else _name(speaker)
+        extra = None if is_plain else pack(self._fields(record, kind))
 
-        if get("_key") is not None:
+        if not is_plain and get("_key") is not None:
             [key] = keys_of([record["_key"]])
         elif kind != "turn" and (own := key_of(str(ref))) is not None:
             key, ref = own, None
         elif ref is not None:
-            key = key_for(kind, session, ref)
+            key = _key_by_ref(kind, session, ref)
         else:
             # A chat's branches are copies, so a message with a time is one in all of them.
-            place = None if get("_timed") else session
-            content = key_for(kind, place, speaker, time, text, get("workspace"))
-            self.seen[content] += 1
-            key = key_for(kind, place, speaker, time, text, self.seen[content])
-        return Item(key, kind, ref, session, speaker, time, layer, None, extra, text)
+            content = key_for(kind, None if get("_timed") else session, speaker, time, text)
+            self.seen[counted := hash((content, get("workspace")))] += 1
+            key = content ^ self.seen[counted]
+        return Item._make((key, kind, ref, session, speaker, time, layer, None, extra, text, -1))
 
     def names(self, values: Iterable[str]) -> list[str]:
         """Tags or keys: masked, each on one line, and each once."""
         return list(dict.fromkeys(filter(None, (_name(self.mask(value)) for value in values))))
+
+    def _check(self, record: Any) -> bool:
+        """Check a record's types, and say whether it has only a turn's plain fields.
+
+        Most records of an input have the same fields and types, which need checking only once.
+        """
+        layout = (*record, *map(type, record.values())) if type(record) is dict else ()
+        if layout in self.plain_layouts:
+            return True
+        shapes.check(record, _SHAPE)
+        if record.get("text") is None:
+            raise TavError("the record has no `text`")
+        if is_plain := record.keys() <= _PLAIN:
+            self.plain_layouts.add(layout)
+        return bool(is_plain)
 
     def _fields(self, record: Json, kind: str) -> Json:
         fields = {
@@ -103,7 +119,7 @@ def exported(item: Item) -> Json:
     record = item.fields | record  # The user's own `ref`, if there was one.
     if item.ref is not None:
         record["id"] = item.ref
-        if key_for(item.kind, item.session, item.ref) != item.key:
+        if _key_by_ref(item.kind, item.session, item.ref) != item.key:
             record["_key"] = item.id
     elif item.kind == "turn":
         record |= {"id": None, "_key": item.id}
@@ -118,11 +134,19 @@ def chat_turn(message: Json, session: str) -> Json:
     return turn | {"_timed": bool(time)}
 
 
+def _key_by_ref(kind: str, session: object, ref: object) -> int:
+    return _key(f"{kind}\0{session}\0{ref}")
+
+
+def _key(spelled: str) -> int:
+    return int.from_bytes(blake2b(spelled.encode()).digest()[:8]) >> 1
+
+
 def _label(value: Any) -> str | int | None:
     """An id or a session, as SQLite can hold it."""
-    if value is None or (type(value) is int and abs(value) < 2**63):
-        return value
-    return well_formed(str(value)) or None
+    if type(value) is str:
+        return (value if value.isascii() else well_formed(value)) or None
+    return value if value is None or (type(value) is int and abs(value) < 2**63) else str(value)
 
 
 @lru_cache(maxsize=1024, typed=True)
@@ -130,6 +154,11 @@ def _name(value: object) -> str:
     return one_line(well_formed(str(value)).replace("\0", " "))
 
 
-@lru_cache(maxsize=16)
 def _millis(value: object) -> int | None:
+    if type(value) is str and value[:1] == "2" and value[4:5] == "-":
+        try:  # The usual spelling, read in a third of the time.
+            moment = datetime.fromisoformat(value)
+            return (moment - _EPOCHS[moment.tzinfo is None]) // _MILLISECOND
+        except ValueError:
+            pass
     return None if value in (None, "") else to_millis(parse_time(value))

@@ -19,10 +19,11 @@ from tavkit.store.postings import as_list
 
 SPAN = 1 << 32  # The rows of one scope.
 POSITION = f"row & {SPAN - 1}"
-COLUMNS = "key, kind, ref, session, speaker, time, layer, hides, extra, text"
 IN_SCOPE = "row BETWEEN :first AND :last"
 LISTED = "(SELECT value FROM json_each(:list))"
 ROWS_LISTED = "(SELECT :first + value FROM json_each(:list))"
+
+_COLUMNS = ", ".join((*Item._fields[:-1], POSITION))
 
 
 class Memory:
@@ -113,7 +114,7 @@ class Shelf:
         self, condition: str, values: Iterable[object] = (), using: str = "", **named: object
     ) -> list[Item]:
         table = f"items INDEXED BY {using}" if using else "items"
-        query = f"SELECT {COLUMNS}, {POSITION} FROM {table} WHERE {condition} ORDER BY row"
+        query = f"SELECT {_COLUMNS} FROM {table} WHERE {condition} ORDER BY row"
         return list(map(Item._make, self.run(query, values, **named)))
 
     def neighbours(self, turn: Item, step: int, count: int) -> list[int]:
@@ -134,10 +135,10 @@ class Shelf:
     def in_session(self, session: str, since: int) -> int:
         query = f"""SELECT {POSITION} FROM items INDEXED BY turns_by_session WHERE kind = 'turn'
             AND session = :session AND {IN_SCOPE} AND coalesce(time, :since) >= :since"""
-        return self._as_set(self.run(query, session=session, since=since))
+        return self.as_set(self.run(query, session=session, since=since))
 
     def in_layers(self, layers: Container[int]) -> int:
-        inside = (position for position, layer in self._layer_of.items() if layer in layers)
+        inside = [position for position, layer in self._layer_of.items() if layer in layers]
         return bits.from_positions(inside, self.size)
 
     def unsummarised(self, kind: str) -> int:
@@ -145,7 +146,7 @@ class Shelf:
         summaries = bits.newest_first(self.holding(KIND + ("episode" if kind == "turn" else kind)))
         query = f"""SELECT {POSITION} FROM sources CROSS JOIN items INDEXED BY items_by_key
             ON key = source AND {IN_SCOPE} WHERE summary IN {ROWS_LISTED}"""
-        return bits.without(self.holding(KIND + kind), self._as_set(self.run(query, summaries)))
+        return bits.without(self.holding(KIND + kind), self.as_set(self.run(query, summaries)))
 
     def derived(self, keys: Collection[int]) -> list[Item]:
         """The summaries of these keys, and the summaries of those, on every branch."""
@@ -178,5 +179,5 @@ class Shelf:
                 found.pop(position, None)
         return found
 
-    def _as_set(self, rows: Iterable[tuple[int]]) -> int:
-        return bits.from_positions((position for (position,) in rows), self.size)
+    def as_set(self, rows: Iterable[tuple[int]]) -> int:
+        return bits.from_positions([position for (position,) in rows], self.size)

@@ -5,13 +5,12 @@ The caller holds the transaction.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 
 from tavkit.base import jsonio
 from tavkit.recall.items import Item
 from tavkit.recall.words import stem
 from tavkit.store import postings
-from tavkit.store.memory import COLUMNS, LISTED, ROWS_LISTED, Memory, Shelf
+from tavkit.store.memory import LISTED, ROWS_LISTED, Memory, Shelf
 
 _ROW_COLUMNS = {"items": "row", "sources": "summary", "vectors": "row"}
 
@@ -27,7 +26,7 @@ def append(memory: Memory, items: Sequence[Item]) -> range:
     )
     shelf = Shelf(memory)
     positions = range(shelf.size - len(items), shelf.size)
-    _insert(shelf, list(zip(positions, items, strict=True)))
+    _insert(shelf, positions, items)
     return positions
 
 
@@ -40,7 +39,7 @@ def replace(memory: Memory, changes: Sequence[tuple[Item, Item]]) -> None:
     stale = [shelf.derived([old.key]) if old.text != new.text else [] for old, new in changes]
     if memory.layers is None:
         erase(shelf, [*(old for old, _ in changes), *(item for some in stale for item in some)])
-        _insert(shelf, sorted((old.position, new) for old, new in changes))
+        _insert(shelf, [old.position for old, _ in changes], [new for _, new in changes])
         return
     versions = []
     for (old, new), summaries in zip(changes, stale, strict=True):
@@ -51,7 +50,7 @@ def replace(memory: Memory, changes: Sequence[tuple[Item, Item]]) -> None:
 
 def erase(shelf: Shelf, items: Iterable[Item]) -> None:
     placed = {item.position: item for item in items}
-    _index(shelf, sorted(placed.items()), add=False)
+    _index(shelf, list(placed), placed.values(), add=False)
     for table, column in _ROW_COLUMNS.items():
         shelf.run(f"DELETE FROM {table} WHERE {column} IN {ROWS_LISTED}", placed)
 
@@ -62,26 +61,31 @@ def bar(memory: Memory, keys: Iterable[int]) -> None:
     Shelf(memory).run(f"INSERT OR IGNORE INTO forgotten SELECT :scope, value FROM {LISTED}", keys)
 
 
-def _insert(shelf: Shelf, placed: list[tuple[int, Item]]) -> None:
-    first = shelf.first
+def _insert(shelf: Shelf, positions: Sequence[int], items: Sequence[Item]) -> None:
+    if not items:
+        return
+    rows = [shelf.first + position for position in positions]
+    # Python is slow to bind a null, so a column that holds only nulls is left out.
+    columns = zip(Item._fields[:-1], zip(*items, strict=True), strict=False)
+    used = {name: values for name, values in columns if values.count(None) < len(values)}
     shelf.db.executemany(
-        f"INSERT INTO items ({COLUMNS}, row) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [(*item[:-1], first + position) for position, item in placed],
+        f"INSERT INTO items (row, {', '.join(used)}) VALUES (?{', ?' * len(used)})",
+        zip(rows, *used.values(), strict=True),
     )
-    shelf.db.executemany(
-        "INSERT OR IGNORE INTO sources VALUES (?, ?)",
-        [(first + at, key) for at, item in placed if item.extra for key in item.sources],
-    )
-    _index(shelf, placed, add=True)
+    summaries = (pair for pair in zip(rows, items, strict=True) if pair[1].kind != "turn")
+    sources = [(row, key) for row, item in summaries for key in item.sources]
+    shelf.db.executemany("INSERT OR IGNORE INTO sources VALUES (?, ?)", sources)
+    _index(shelf, positions, items, add=True)
 
 
-def _index(shelf: Shelf, placed: list[tuple[int, Item]], *, add: bool) -> None:
-    for chunk, group in groupby(placed, lambda pair: pair[0] // postings.CHUNK):
-        by_word: dict[str, list[int]] = defaultdict(list)
-        for position, item in group:
-            place = position % postings.CHUNK
-            for word in item.index_words():
-                by_word[word].append(place)
+def _index(shelf: Shelf, positions: Sequence[int], items: Iterable[Item], *, add: bool) -> None:
+    chunks: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for position, item in zip(positions, items, strict=True):
+        chunk, place = divmod(position, postings.CHUNK)
+        by_word = chunks[chunk]
+        for word in item.index_words():
+            by_word[word].append(place)
+    for chunk, by_word in chunks.items():
         by_term: dict[str, list[int]] = defaultdict(list)
         for word, places in by_word.items():  # A word is stemmed once, not at every use.
             by_term[word if ":" in word else stem(word)] += places

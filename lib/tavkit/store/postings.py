@@ -54,7 +54,7 @@ def change(
     rows, emptied = [], []
     for term in sorted(terms):
         rowid, count, data = stored.get(term, (None, 0, b""))
-        count, data = _changed(count, data, set(terms[term]), add)
+        count, data = _changed(count, data, terms[term], add)
         if count:
             rows.append((rowid, scope, term, chunk, count, data))
         else:
@@ -71,13 +71,16 @@ def as_list(values: Iterable[object]) -> str:
     return jsonio.dumps(list(values)).decode()
 
 
-def _changed(count: int, data: bytes, places: set[int], add: bool) -> tuple[int, bytes]:
-    if count <= _MOST_LISTED:
-        places = places.union(_listed(data)) if add else set(_listed(data)) - places
-        if len(places) <= _MOST_LISTED:
-            return _as_listed(places)
-        data, add = b"", True
-    old, given = int.from_bytes(data, "little"), bits.from_positions(places, max(places))
+def _changed(count: int, data: bytes, places: list[int], add: bool) -> tuple[int, bytes]:
+    if count > _MOST_LISTED:
+        old = int.from_bytes(data, "little")
+    elif not add:
+        return _as_listed(set(_listed(data)).difference(places))
+    elif count + len(places) <= _MOST_LISTED:
+        return _as_listed({*_listed(data), *places})
+    else:
+        old = bits.from_positions(_listed(data), CHUNK)
+    given = bits.from_positions(places, CHUNK)
     new = old | given if add else bits.without(old, given)
     if (count := new.bit_count()) <= _MOST_LISTED:
         return _as_listed(bits.oldest_first(new))

@@ -12,8 +12,8 @@ _OF_MODEL = f"FROM vectors WHERE {IN_SCOPE} AND model = :model"
 
 def missing(shelf: Shelf, model: str) -> int:
     """The visible items that have no vector of a model."""
-    rows = shelf.run(f"SELECT {POSITION} {_OF_MODEL}", model=model)
-    return bits.without(shelf.visible, bits.from_positions((row[0] for row in rows), shelf.size))
+    embedded = shelf.as_set(shelf.run(f"SELECT {POSITION} {_OF_MODEL}", model=model))
+    return bits.without(shelf.visible, embedded)
 
 
 def width(shelf: Shelf, model: str) -> int:

@@ -22,7 +22,7 @@ from tavkit.workflows.memory import reader_for, storable
 
 OUTCOMES = ("added", "updated", "unchanged", "forgotten", "blank")
 
-_BATCH_ITEMS, _BATCH_CHARACTERS = 1 << 16, 16 * limits.MB
+_BATCH_BYTES, _ITEM_BYTES = 24 * limits.MB, 200  # Larger batches are quicker, and lock for longer.
 
 Rows = Iterable[tuple[str, Any]]  # Records, each with its place.
 
@@ -34,39 +34,34 @@ class Intake:
         self.memory, self.config, self.report = memory, config, report
         self.counts: Counter[str] = Counter(dict.fromkeys(OUTCOMES, 0))
         self._waiting: dict[Scope, dict[int, Item]] = defaultdict(dict)
-        self._items = self._characters = 0
+        self._room = _BATCH_BYTES
         self._scope = cache(self._scope_for)
 
     def take(self, rows: Rows, file: str = "") -> None:
         """Take the records of one input, going on past a bad one."""
-        reader, layer = reader_for(self.memory, self.config), self.memory.layer
+        read, layer = reader_for(self.memory, self.config).item, self.memory.layer
         for place, record in rows:
             try:
-                item = reader.item(record, layer)
-                get = record.get
+                item, get = read(record, layer), record.get
                 barred = keys_of(record["_forgotten"]) if get("_forgotten") else None
             except TavError as error:
-                pointer = f"{place}: {error.place}" if place and error.place else place
-                self.report(error.finding()._replace(file=file, pointer=pointer or error.place))
+                pointer = ": ".join(filter(None, (place, error.place)))
+                self.report(error.finding()._replace(file=file, pointer=pointer))
                 continue
             scope = self._scope(get("_user"), get("_agent"), get("workspace"))
             if barred:
-                with transaction(self.memory.db):
-                    self._bar(self._memory_of(scope), barred)
-            if not item.text or item.text.isspace():
+                self._bar(self._memory_of(scope), barred)
+            key, text, waiting = item.key, item.text, self._waiting[scope]
+            if not text or text.isspace():
                 self.counts["blank"] += 1
-                continue
-            if item.key in self._waiting[scope]:
-                self._repeat(self._waiting[scope][item.key], item)
-            self._waiting[scope][item.key] = item
-            self._items += 1
-            self._characters += len(item.text)
-            if self._items >= _BATCH_ITEMS or self._characters >= _BATCH_CHARACTERS:
-                self.flush()
+            elif key not in waiting or self._repeat(waiting[key], item):
+                waiting[key] = item
+                self._room -= _ITEM_BYTES + len(text)
+                if self._room <= 0:
+                    self.flush()
 
     def flush(self) -> None:
-        waiting, self._waiting = self._waiting, defaultdict(dict)
-        self._items = self._characters = 0
+        waiting, self._waiting, self._room = self._waiting, defaultdict(dict), _BATCH_BYTES
         with transaction(self.memory.db):
             for scope, items in waiting.items():
                 self._write(self._memory_of(scope), items)
@@ -90,15 +85,17 @@ class Intake:
 
     def _repeat(self, old: Item, new: Item) -> bool:
         """Count an item that came before, and say whether it changed. An older note does not."""
-        differs = any(getattr(old, f) != getattr(new, f) for f in ("text", "speaker", "time"))
+        differs = (old.text, old.speaker, old.time) != (new.text, new.speaker, new.time)
         is_stale = old.kind != "turn" and (new.time or 0) < (old.time or 0)
-        changed = (differs or old.fields != new.fields) and not is_stale
+        changed = (differs or (old.extra != new.extra and old.fields != new.fields)) and not is_stale
         self.counts["updated" if changed else "unchanged"] += 1
         return changed
 
     def _bar(self, memory: Memory, keys: list[int]) -> None:
         """What another store forgot is kept out, but nothing that is here is deleted for it."""
-        memory_writes.bar(memory, set(keys) - {item.key for item in Shelf(memory).versions(keys)})
+        with transaction(memory.db):
+            here = {item.key for item in Shelf(memory).versions(keys)}
+            memory_writes.bar(memory, set(keys) - here)
 
     def _scope_for(self, user: str | None, agent: str | None, workspace: str | None) -> Scope:
         """A record keeps its own workspace, and its user and agent unless we were given one."""
