@@ -23,6 +23,7 @@ Workspaces = Callable[[str], str]  # `workspace_of`, remembered for one listing.
 _HEADER_BYTES = 64 * limits.KB
 _CHUNK_BYTES = 256 * limits.KB
 _LARGE_CHUNK_BYTES = 4 * limits.MB
+_idle_decompressors: list[Any] = []  # A new one costs as much as reading a small log.
 
 
 class Log:
@@ -66,16 +67,22 @@ class Log:
 
     @contextmanager
     def _opened(self, read_size: int) -> Iterator[Any]:
-        with naming(self.path), open(self.path, "rb") as file:
-            if not self.path.endswith(".zstd"):
+        compressed = self.path.endswith(".zstd")
+        with naming(self.path), open(self.path, "rb", 0 if compressed else -1) as file:
+            if not compressed:
                 yield file
                 return
             from zstandard import ZstdDecompressor, ZstdError
 
+            try:
+                decompressor = _idle_decompressors.pop()
+            except IndexError:
+                decompressor = ZstdDecompressor()
             try:  # A torn last frame ends the stream without an error.
-                yield ZstdDecompressor().stream_reader(file, read_size, read_across_frames=True)
+                yield decompressor.stream_reader(file, read_size, read_across_frames=True)
             except ZstdError as error:
                 raise TavError(f"is damaged: {str(error).rpartition(': ')[2].lower()}") from None
+            _idle_decompressors.append(decompressor)
 
 
 class Unborn(TavError):

@@ -16,9 +16,10 @@ from tavkit.base.jsonio import Json
 LOG_ROW_BYTES = 32 * limits.MB
 
 _OPENING = 24  # Bytes that tell the types apart and end before a row's number.
+_BULKY_BYTES = limits.KB  # A shorter row is parsed sooner than it is cut.
 _CHILD_CALL = (b',"arguments":', b"}}", (b'"name"', b'"subCallId"'))
 # Type: (where its bulk starts, what closes the row there, keys that must have come before).
-_BULK = {
+_BULK: dict[str | None, tuple[bytes, bytes, tuple[bytes, ...]]] = {
     "assistant/message": (b',"stream":[', b"}}", (b'"message"',)),
     "request/header": (b',"tools":[', b"}}}", (b'"config"',)),
     "tool/call": (b',"arguments":', b"}}", (b'"name"',)),
@@ -53,16 +54,18 @@ class RowReader:
         types, wanted, before = self.types, self.wanted, 0
         for lines in self._lines(chunks, report):
             for number, line in enumerate(lines, before + 1):
-                name = types[line[:_OPENING]]
-                if name == "" or line.isspace():
+                if (name := types[line[:_OPENING]]) == "":
                     continue
                 try:
-                    row = _parse(line, name)
-                except TavError:
-                    report(damaged_row(number))
+                    bulky = len(line) > _BULKY_BYTES and name in _BULK
+                    row = (bulky and _without_bulk(line, *_BULK[name])) or jsonio.loads_fast(line)
+                    if row["type"] not in wanted:
+                        continue
+                except (TavError, KeyError, TypeError):
+                    if not line.isspace():
+                        report(damaged_row(number))
                     continue
-                if row["type"] in wanted:
-                    yield number, row
+                yield number, row
             before += len(lines)
 
     def _lines(self, chunks: Iterable[bytes], report: Report) -> Iterator[list[bytes]]:
@@ -85,14 +88,6 @@ class RowReader:
 
 def damaged_row(number: int) -> Finding:
     return Finding("damaged-row", "the row is damaged, and was left out", "error", f"line {number}")
-
-
-def _parse(line: bytes, name: str | None) -> Json:
-    row = _without_bulk(line, *_BULK[name]) if name in _BULK else None
-    row = row or jsonio.loads_fast(line)
-    if not isinstance(row, dict) or not isinstance(row.get("type"), str):
-        raise TavError("is no row")
-    return row
 
 
 def _without_bulk(line: bytes, bulk: bytes, closing: bytes, keys: tuple[bytes, ...]) -> Json | None:
