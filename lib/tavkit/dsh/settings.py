@@ -105,16 +105,15 @@ def _rows(patch: Path) -> set[str]:
 
 def _sections(document: YamlDocument) -> Iterator[tuple[str, Json, str]]:
     """Yield (section, the mapping that holds its value, the key there)."""
-    value: Any = document.value
-    is_patch = document.path.name == PATCH
-    if value is not None and not isinstance(value, list if is_patch else dict):
+    value, is_patch = document.value, document.path.name == PATCH
+    if isinstance(value, dict) and not is_patch:
+        yield from ((name, value, name) for name in value)
+    elif isinstance(value, list) and is_patch:
+        rows = (row for row in value if isinstance(row, dict) and "config" in row)
+        yield from ((row["id"], row, "config") for row in rows if row.get("id") in SECTIONS)
+    elif value is not None:
         cause = "must hold a list of rows" if is_patch else "must hold sections such as llm-pi-ai"
         raise TavError(cause, file=document.path)
-    for item in value or ():
-        if not is_patch:
-            yield item, value, item
-        elif isinstance(item, dict) and item.get("id") in SECTIONS and "config" in item:
-            yield item["id"], item, "config"
 
 
 def _new_slot(document: YamlDocument, name: str) -> tuple[Json, str]:

@@ -10,7 +10,7 @@ from tavkit.base.errors import Finding, Report
 from tavkit.base.jsonio import Json
 from tavkit.model.endpoint import DONE, Endpoint
 from tavkit.model.errors import ModelError
-from tavkit.model.reply import CUT_SHORT, Assembly, Listener, Reply
+from tavkit.model.reply import Assembly, Listener, Reply
 from tavkit.prefs import request, retries
 from tavkit.prefs.channels import Channel
 from tavkit.prefs.remembered import Choice
@@ -20,9 +20,18 @@ RETRY_AFTER_SECONDS = 60
 
 
 class Client:
-    """One model of one channel, at one effort."""
+    """One model of one channel. Unless fixed, its effort yields to a `reasoning_effort` param."""
 
-    def __init__(self, channel: Channel, choice: Choice, endpoint: Endpoint, report: Report):
+    def __init__(
+        self,
+        channel: Channel,
+        choice: Choice,
+        endpoint: Endpoint,
+        report: Report,
+        *,
+        effort_is_fixed: bool = False,
+    ) -> None:
+        self.effort_is_fixed = effort_is_fixed
         self.channel, self.endpoint, self.report = channel, endpoint, report
         self.provider, self.model, self.effort = choice
         self.context_window: int | None = channel.entry(self.model).get("contextWindow")
@@ -31,9 +40,13 @@ class Client:
         self, messages: Sequence[Json], *, tools: Sequence[Json] = (), params: Json | None = None
     ) -> Json:
         """What `send` posts."""
-        return request.chat_body(
-            self.channel, self.model, self.effort, messages, tools, params or {}
-        )
+        effort, fields = self.effort, dict(params or {})
+        # With tiers, an effort goes through the channel's mapping or is not sent.
+        if self.channel.tiers(self.model) or self.effort_is_fixed:
+            asked = str(fields.pop("reasoning_effort", ""))
+            if not self.effort_is_fixed and self.channel.offers(self.model, asked):
+                effort = asked
+        return request.chat_body(self.channel, self.model, effort, messages, tools, fields)
 
     def send(
         self,
@@ -57,7 +70,7 @@ class Client:
             try:
                 with self.endpoint.discreet(f"{self.provider}/{self.model}"):
                     reply = self._attempt(body, Assembly(on_text, on_reasoning), deadline)
-                    if reply.finish_reason in CUT_SHORT and not allow_cut:
+                    if reply.is_cut and not allow_cut:
                         cause = f"the answer was cut off ({reply.finish_reason})"
                         raise ModelError("CUT_OFF", cause)
                     return reply

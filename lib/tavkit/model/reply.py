@@ -10,7 +10,7 @@ from tavkit.model.errors import ModelError, refusal
 
 Listener = Callable[[str], None]
 
-CUT_SHORT = ("length", "content_filter")
+_CUT_SHORT = ("length", "content_filter")
 _BROKE_OFF = ("error", "network_error", "insufficient_system_resource", "abort")
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_text")
 _OPEN, _CLOSE = "<think>", "</think>"
@@ -36,6 +36,11 @@ class Reply(NamedTuple):
     tool_calls: list[Json]
     finish_reason: str
     usage: dict[str, int]
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the token limit or a filter ended the answer."""
+        return self.finish_reason in _CUT_SHORT
 
     def to_json(self) -> Json:
         optional = ("reasoning", "tool_calls")
@@ -113,7 +118,7 @@ class Assembly:
         ]
         text = str(self.text)
         if not text.strip() and not calls:
-            if self.finish_reason in CUT_SHORT:
+            if self.finish_reason in _CUT_SHORT:
                 raise ModelError("CUT_OFF", f"cut off before any answer ({self.finish_reason})")
             raise ModelError("EMPTY_RESPONSE", "the answer was empty")
         return Reply(text, str(self.reasoning), calls, self.finish_reason, self.usage)

@@ -37,10 +37,11 @@ def choose(
     default = default_choice(settings)
     found = channel(settings, provider or (default.provider if default else _any(settings, memory)))
     on_default = default if default and default.provider == found.name else None
-    order = slice(None, None, 1 if provider else -1)
 
+    if not provider and default:
+        model = model or default.model
     if model is None:
-        known = [memory.model(found.name), on_default.model if on_default else None][order]
+        known = [memory.model(found.name), on_default.model if on_default else None]
         model = next((name for name in known + found.models if name and found.serves(name)), None)
         if model is None:
             raise TavError(f"channel {found.name} lists no model", hint="Name one")
@@ -52,7 +53,8 @@ def choose(
         _need_tier(found, model, effort)
         return Choice(found.name, model, effort)
     selected = on_default.effort if on_default and on_default.model == model else None
-    chosen = next(filter(None, [memory.effort(found.name, model), selected][order]), None)
+    stored = memory.effort(found.name, model)
+    chosen = (stored or selected) if provider else (selected or stored)
     return Choice(found.name, model, chosen and nearest_tier(found, model, chosen))
 
 

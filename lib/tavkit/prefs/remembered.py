@@ -53,6 +53,14 @@ class Remembered:
             efforts=mapping(record, "efforts") | effort, lastModel=choice.model, updatedAt=at
         )
 
+    def fill_in(self, choice: Choice, at: str) -> None:
+        """Remember as much of a choice as is not known yet."""
+        if not self.model(choice.provider):
+            self.remember(choice, at)
+        elif choice.effort:
+            record = self.channels[choice.provider]
+            record["efforts"] = {choice.model: choice.effort} | mapping(record, "efforts")
+
     def forget(self, provider: str) -> None:
         self.channels.pop(provider, None)
         if self.provider == provider:

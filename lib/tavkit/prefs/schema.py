@@ -1,7 +1,7 @@
 """The types that dsh demands of its model settings, as tables.
 
 A shape is a `Kind`, a mapping of fields, or a list of one shape. The field "*" stands for all
-others; without it they are ignored, as dsh ignores them. No message quotes a value: it may be a key.
+others; without it they are ignored, as in dsh. No message quotes a value, which may be a key.
 """
 
 import re
@@ -14,6 +14,7 @@ from tavkit.prefs.values import Path, Tagged
 
 Kind = tuple[Callable[[Any], object], str]  # A test, and what to say when it fails.
 
+VARIABLE_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _LONGEST_TIMER_MS = 2**31 - 1
 _LARGEST_COUNT = 2**53 - 1
 # For the other fields, dsh reads an empty value as a missing one.
@@ -62,7 +63,7 @@ _DELAY = _number(1e-9, _LONGEST_TIMER_MS, "a number of milliseconds above 0")
 _UNKNOWN: Kind = (lambda value: False), "is not a field that dsh accepts here"
 _VARIABLES = {"*": (_is_variable, "must be a plain value, or {$var: thinking.effort} or the like")}
 _INPUT = [_one_of("text", "image")]
-KEY_NAME = _matching(r"[A-Za-z_][A-Za-z0-9_]*", "must be the name of a variable, never the key")
+_KEY_NAME = _matching(VARIABLE_NAME, "must be the name of a variable, never the key")
 
 _RETRY_POLICY = {
     "mode": _one_of("normal", "always"),
@@ -124,7 +125,7 @@ _MODEL = _SIZED_MODEL | {
 }
 _CONNECTION = {
     "baseURL": _TEXT,
-    "apiKeyEnv": KEY_NAME,
+    "apiKeyEnv": _KEY_NAME,
     "defaultContextWindow": _SIZE,
     "streamIdleTimeoutMs": _DELAY,
     "retryPolicy": _RETRY_POLICY,

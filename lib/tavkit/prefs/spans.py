@@ -4,6 +4,7 @@ A block collection ends with its last value, so the comments that follow are no 
 """
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
@@ -47,7 +48,9 @@ class Tree:
         self.text = text
         self.leaves: list[Node] = []
         self._anchors: dict[str, Any] = {}
-        self._events = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        self._events: Iterator[Any] = yaml.parse(
+            text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+        )
         first = next((event for event in self._events if isinstance(event, yaml.NodeEvent)), None)
         self.root = self._node(first) if first else None
 
@@ -76,7 +79,7 @@ class Tree:
 
     def _fill(self, node: Node, *, is_mapping: bool) -> None:
         names = []
-        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+        while not _is_end(event := next(self._events)):
             if is_mapping:
                 names.append(event.value)
                 node.keys.append(self._node(event))
@@ -86,6 +89,10 @@ class Tree:
         node.value = dict(zip(names, values, strict=True)) if is_mapping else values
         node.has_brackets = node.is_flow and event.end_mark.index > event.start_mark.index
         node.end = event.end_mark.index if node.has_brackets else node.items[-1].end
+
+
+def _is_end(event: Any) -> bool:
+    return isinstance(event, yaml.CollectionEndEvent)
 
 
 def _scalar(event: Any) -> Any:

@@ -1,10 +1,11 @@
 """From a channel's name to a client for it. HTTP is imported only once a model is wanted."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from tavkit.base import shapes
 from tavkit.base.errors import Report, TavError, naming
-from tavkit.base.jsonio import pointer
+from tavkit.base.jsonio import Json, pointer
 from tavkit.config import Config
 from tavkit.prefs.channels import CHAT_API, Channel, channel, mapping, text
 from tavkit.workflows.prefs import Preferences
@@ -32,7 +33,17 @@ def open_model(
     endpoint = _endpoint(prefs, found)
     from tavkit.model.chat import Client
 
-    return Client(found, choice, endpoint, report)
+    return Client(found, choice, endpoint, report, effort_is_fixed=bool(effort))
+
+
+def request_parts(record: Any, system: str | None = None) -> tuple[list[Json], list[Json], Json]:
+    """The messages, tools and params of a record such as `prompt build` prints."""
+    shapes.check(record, {"messages": [{"role": str}], "tools": [dict], "params": dict})
+    messages = record.get("messages")
+    if not messages or not all(message.get("role") for message in messages):
+        raise TavError("needs `messages`, a list of {role, content}")
+    first = [{"role": "system", "content": system}] if system else []
+    return first + messages, record.get("tools") or [], record.get("params") or {}
 
 
 def embed(

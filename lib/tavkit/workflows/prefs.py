@@ -6,7 +6,7 @@ from pathlib import Path
 from tavkit.base.errors import Finding, TavError, naming
 from tavkit.base.jsonio import Json
 from tavkit.config import DSH_PROFILE, Config, Setting
-from tavkit.dsh.documents import JsonDocument
+from tavkit.dsh.documents import Document, JsonDocument
 from tavkit.dsh.settings import Location, Settings, locate
 from tavkit.prefs import choosing, retries
 from tavkit.prefs.channels import OFFICIAL, OFFICIAL_KEY, channel, channels
@@ -76,6 +76,12 @@ class Preferences:
                     "key_env": each.key_env,
                     "file": str(self.files.source(each.path[0]).path),
                 }
+
+    def documents(self) -> list[Document]:
+        """Every file, with the changes that have been made to `settings` and `memory`."""
+        if self.memory.channels:  # No file is made just to say that nothing is remembered.
+            self.memory_file.value = self.memory.document
+        return [self.memory_file, *self.files.documents()]
 
     def findings(self) -> list[Finding]:
         """The mistakes in the settings, each with its file."""

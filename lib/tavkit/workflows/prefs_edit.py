@@ -1,0 +1,158 @@
+"""Changing preferences: lock, read, change the values, validate, and only then write."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from tavkit import files
+from tavkit.base.errors import Finding, Report, TavError
+from tavkit.base.jsonio import Json
+from tavkit.base.times import from_millis, iso
+from tavkit.config import Config
+from tavkit.dsh import documents
+from tavkit.dsh.lock import dsh_lock
+from tavkit.masking import mask
+from tavkit.prefs import changes, choosing
+from tavkit.prefs.channels import DEFAULT, OFFICIAL, OFFICIAL_KEY, channel, channels
+from tavkit.prefs.remembered import Choice
+from tavkit.prefs.retries import Retries
+from tavkit.workflows.prefs import Preferences, memory_path, settings_location
+from tavkit.workflows.prefs_history import History
+
+
+class Outcome(NamedTuple):
+    """`diff` is None unless it was a dry run."""
+
+    records: list[Json]
+    diff: str | None
+
+
+class Editor:
+    """Each method is one change, which is written whole or not at all."""
+
+    def __init__(
+        self, config: Config, report: Report, *, profile: str | None = None, dry_run: bool = False
+    ) -> None:
+        self.config, self.report, self.profile, self.dry_run = config, report, profile, dry_run
+
+    def add(
+        self, provider: str, fields: Json, models: Sequence[Json], *, replace: bool = False
+    ) -> Outcome:
+        """The first channel becomes the default, unless dsh's built-in one has a key."""
+
+        def change(prefs: Preferences) -> list[Json]:
+            is_first = not channels(prefs.settings) and not prefs.key(OFFICIAL_KEY)
+            changes.add_channel(prefs.settings, provider, fields, models, replace=replace)
+            if is_first:
+                changes.set_default(prefs.settings, prefs.choose(provider))
+            return [prefs.record(prefs.choose(provider))]
+
+        return self._edit(change)
+
+    def set(
+        self,
+        provider: str,
+        model: str | None = None,
+        *,
+        effort: str | None = None,
+        efforts: str | None = None,
+        retries: Retries | None = None,
+    ) -> Outcome:
+        """Declaring tiers or retries chooses nothing, unless an effort is given too."""
+        tiers = None if efforts is None else changes.parse_tiers(efforts)
+        chooses = effort is not None or (tiers is None and retries is None)
+
+        def change(prefs: Preferences) -> list[Json]:
+            found = channel(prefs.settings, provider)
+            if retries is not None:
+                changes.set_retries(prefs.settings, found, retries)
+            if tiers is not None:
+                changes.set_tiers(prefs.settings, found, prefs.choose(provider, model).model, tiers)
+            if not chooses and not model and not found.models:  # They are in dsh's catalog.
+                return [prefs.record(Choice(provider, "")) | {"model": None}]
+            choice = prefs.choose(provider, model, effort)
+            if chooses:
+                default = choosing.default_choice(prefs.settings)
+                _select(prefs, choice, provider == (default.provider if default else OFFICIAL))
+            if tiers is not None:
+                changes.refit_default(prefs.settings, choice, self.report)
+            return [prefs.record(choice)]
+
+        return self._edit(change, History(self.config, self.report) if chooses else None)
+
+    def use(self, provider: str, model: str | None = None) -> Outcome:
+        def change(prefs: Preferences) -> list[Json]:
+            choice = prefs.choose(provider, model)
+            _select(prefs, choice, as_default=True)
+            return [prefs.record(choice)]
+
+        return self._edit(change, History(self.config, self.report))
+
+    def learn(self) -> Outcome:
+        """The records are the choices that were newer than what was remembered."""
+        return self._edit(None, History(self.config, self.report, whole=True))
+
+    def reset(self, provider: str | None = None) -> Outcome:
+        """Forget one channel, or all. The logs are read too, or `use` would bring it all back."""
+
+        def change(prefs: Preferences) -> list[Json]:
+            if provider is not None and provider not in prefs.memory.channels:
+                channel(prefs.settings, provider)  # Refuses a mistyped name.
+            forgotten = [name for name in prefs.memory.channels if provider in (None, name)]
+            for name in forgotten:
+                prefs.memory.forget(name)
+            return [{"provider": name} for name in forgotten]
+
+        return self._edit(change, History(self.config, self.report))
+
+    def _edit(
+        self, change: Callable[[Preferences], list[Json]] | None, history: History | None = None
+    ) -> Outcome:
+        """Learn from the history, if there is one, and then make the change."""
+        location = settings_location(self.config, self.profile)
+        guarded = [*location.locks(), memory_path(self.config)]
+        with ExitStack() as locks:
+            for path in () if self.dry_run else guarded:
+                files.make_private_folder(path.parent)
+                locks.enter_context(dsh_lock(path))
+            prefs = Preferences(self.config, location)
+            before = prefs.findings()
+            learned = _learn(prefs, history) if history else []
+            records = change(prefs) if change else learned
+            self._validate(before, prefs.findings())
+            if self.dry_run:
+                return Outcome(records, mask(documents.diff(prefs.documents())))
+            documents.save(prefs.documents())
+            if history:
+                history.save(choosing.default_choice(prefs.settings))
+            return Outcome(records, None)
+
+    def _validate(self, before: list[Finding], after: list[Finding]) -> None:
+        """Refuse a new error. An old one is only pointed out, so that mending can go on."""
+        for found in after:
+            if found.severity == "error" and found not in before:
+                raise TavError(found.message, file=found.file, place=found.pointer)
+        for found in after:
+            if found.severity == "error" or found not in before:
+                self.report(found._replace(severity="warning"))
+
+
+def _learn(prefs: Preferences, history: History) -> list[Json]:
+    default = choosing.default_choice(prefs.settings)
+    last_set = {name: prefs.memory.updated_at(name) for name in prefs.memory.channels}
+    learned = {}
+    for millis, choice in history.choices(default, prefs.files.source(DEFAULT).path):
+        if (at := iso(from_millis(millis))) > last_set.get(choice.provider, ""):
+            prefs.memory.remember(choice, at)
+            learned[choice.provider, choice.model] = {**choice._asdict(), "time": at}
+    return sorted(learned.values(), key=lambda record: record["time"])
+
+
+def _select(prefs: Preferences, choice: Choice, as_default: bool) -> None:
+    now = iso(datetime.now(UTC))
+    if as_default:
+        if leaving := choosing.default_choice(prefs.settings):
+            prefs.memory.fill_in(leaving, now)
+        changes.set_default(prefs.settings, choosing.with_effort(prefs.settings, choice))
+    prefs.memory.remember(choice, now)
