@@ -6,9 +6,7 @@ from functools import partial
 
 import click
 
-from tavkit import files
-from tavkit.base import patching
-from tavkit.base.errors import fail_on_errors, in_file, naming, surviving
+from tavkit.base.errors import in_file, surviving
 from tavkit.base.jsonio import Json
 from tavkit.workflows import card_changes
 
@@ -20,7 +18,7 @@ from .output import emit
 
 @click.command(cls=Command)
 @options.paths
-@click.option("-p", "--patch", "patch_file", type=options.PATH, help="A JSON Patch to apply.")
+@options.patch_file
 @click.option(
     "--set",
     "assignments",
@@ -45,13 +43,7 @@ def patch(
     $ tav card patch mira.png --set character_version=1.1 --set tags+=noir --in-place
     $ tav card diff old.png new.png | tav card patch other.png --patch - --in-place
     """
-    if not (patch_file or assignments):
-        raise click.UsageError("Give --patch or --set.")
-    if patch_file == "-" and "-" in paths:
-        raise click.UsageError("The cards and the patch cannot both come from standard input.")
-    for assignment in assignments:
-        patching.parse_assignment(assignment)
-    operations = _operations(patch_file) if patch_file else []
+    operations = options.read_patch(patch_file, assignments, paths)
     change = partial(card_changes.patch, operations=operations, assignments=assignments)
     if not in_place:
         emit(each_card(listed(paths), lambda package, report: change(package.card, report=report)))
@@ -92,9 +84,3 @@ def edit_card(path: str, discard: bool) -> None:
         discard=discard,
         guard=partial(card_changes.locked, path),
     )
-
-
-def _operations(path: str) -> list[Json]:
-    records = files.read_records([path], fail_on_errors(messages.report))
-    with naming(files.display_name(path)):
-        return patching.read_patch(record for _, _, record in records)

@@ -6,13 +6,18 @@ import unicodedata
 
 _UNFIT = '[\x00-\x1f\x7f<>:"/\\\\|?*\ud800-\udfff]'
 _DEVICES = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
-_LONGEST_PART = 200  # In bytes, which leaves room for a number and an extension.
+_LONGEST_PART = 200  # In bytes, which leaves room for a number.
 _DEEPEST = 4  # Four of the longest parts fit any system's limit for a path.
 
 
 def safe_part(text: str) -> str:
     """One part of a path, fit for every common file system, and neither hidden nor special."""
-    part = re.sub(_UNFIT, "_", text).encode()[:_LONGEST_PART].decode(errors="ignore").strip(" .")
+    part = re.sub(_UNFIT, "_", text)
+    if len(encoded := part.encode()) > _LONGEST_PART:
+        extension = re.search(r"(\.[0-9A-Za-z]{1,8})?\Z", part[-9:])
+        ending = extension[0] if extension else ""
+        part = encoded[: _LONGEST_PART - len(ending)].decode(errors="ignore") + ending
+    part = part.strip(" .")
     return f"_{part}" if not part or re.fullmatch(_DEVICES, part) else part
 
 

@@ -48,10 +48,10 @@ def _texts(value: Any) -> list[str] | None:
 
 
 def _words(value: Any) -> list[str] | None:
-    """A list, or one text with commas. The commas inside a regex key do not separate."""
-    if isinstance(value, str) and not value.startswith("/"):
-        return [word.strip() for word in value.split(",") if word.strip()]
-    return _texts(value)
+    """A list, or one text with commas."""
+    from tavkit.formats.character_book import split_keys
+
+    return split_keys(value, "") if isinstance(value, str) else _texts(value)
 
 
 def _object(value: Any) -> Json | None:

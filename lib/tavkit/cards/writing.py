@@ -6,7 +6,7 @@ from typing import IO
 from tavkit.base import jsonio
 from tavkit.base.errors import Finding, Report, TavError
 from tavkit.base.jsonio import Json
-from tavkit.cards import fields, images, placing, png
+from tavkit.cards import fields, images, layout, placing, png
 from tavkit.cards.package import CARD_BYTES, Package, too_large, whole_image
 from tavkit.cards.specs import as_spec, as_written
 
@@ -35,13 +35,21 @@ def write(out: IO[bytes], package: Package, container: str, spec: str, report: R
     _WRITERS[container](out, document, package)
 
 
-def rewrite(out: IO[bytes], package: Package, report: Report) -> None:
-    """Write a changed card as it was found: the same container, dialect, picture and files."""
+def rewrite(out: IO[bytes], package: Package, old: Callable[[], bytes], report: Report) -> None:
+    """Write a changed card as it was found: the same container, dialect, picture and files.
+
+    `old` gives the file's present bytes.
+    """
     check_rewritable(package)
     document = as_written(package.card, package.document, report)
     if package.container in ("json", "yaml") and "_source" in package.document:
         document["_source"] = package.document["_source"]  # A saved record keeps its link.
-    _WRITERS[package.container](out, document, package)
+    if package.container == "json":
+        out.write(layout.json_like(old(), document))
+    elif package.container == "yaml":
+        out.write(layout.yaml_like(old(), document, report))
+    else:
+        _WRITERS[package.container](out, document, package)
 
 
 def check_rewritable(package: Package) -> None:

@@ -39,10 +39,10 @@ def save(path: str, package: Package, report: Report) -> None:
     if folder := unpacked_folder(path):
         from tavkit.workflows import card_folders
 
-        card_folders.write(folder, package.card)
+        card_folders.write(folder, package.card, report)
         return
     with files.writing(path, replace=True) as out:
-        writing.rewrite(out, package, in_file(report, path))
+        writing.rewrite(out, package, lambda: files.read_bytes(path), in_file(report, path))
 
 
 def patch(

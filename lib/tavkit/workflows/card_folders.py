@@ -10,7 +10,7 @@ from tavkit import files
 from tavkit.base import jsonio, yamlio
 from tavkit.base.errors import Report, TavError, ignore, naming
 from tavkit.base.jsonio import Json
-from tavkit.cards import images, placing, unpacked
+from tavkit.cards import images, layout, placing, unpacked
 from tavkit.cards.package import PIECE, Blob, Package, digest, head, packaged
 from tavkit.cards.specs import as_spec
 from tavkit.cards.unpacked import FILES, INDEX, PORTRAIT
@@ -44,11 +44,11 @@ def unpack(package: Package, folder: str, report: Report, *, replace: bool) -> N
             else:
                 was_card = os.path.isfile(os.path.join(folder, INDEX))
                 old = [*_portraits(folder), *_members(folder)] if was_card else []
-                write(folder, package.card, blobs)
+                write(folder, package.card, report, blobs)
                 _remove(folder, set(old) - set(blobs))
 
 
-def write(folder: str, card: Json, blobs: dict[str, Blob] | None = None) -> None:
+def write(folder: str, card: Json, report: Report, blobs: dict[str, Blob] | None = None) -> None:
     """Bring a folder up to date, touching only the files whose content changes."""
     old_index: Json = {}
     known: Json = {}
@@ -59,7 +59,8 @@ def write(folder: str, card: Json, blobs: dict[str, Blob] | None = None) -> None
     changed: dict[str, Blob] = {path: partial(list, [data]) for path, data in texts.items()}
     changed |= blobs or {}
     if index != old_index:  # Last, so that it never points to a file that is not there yet.
-        changed[INDEX] = lambda: [yamlio.dumps(index).encode()]
+        old = _read(folder, INDEX) if old_index else b""
+        changed[INDEX] = partial(list, [layout.yaml_like(old, index, report)])
     for path, blob in changed.items():
         target = _inside(folder, path)
         if not (os.path.isfile(target) and digest(partial(_pieces, target)) == digest(blob)):
@@ -72,7 +73,7 @@ def write(folder: str, card: Json, blobs: dict[str, Blob] | None = None) -> None
 def _create(folder: str, parent: str, card: Json, blobs: dict[str, Blob]) -> None:
     scratch = os.path.join(parent, f".tav-{os.urandom(6).hex()}.tmp")
     try:
-        write(scratch, card, blobs)
+        write(scratch, card, ignore, blobs)
         os.rename(scratch, folder)
     except TavError as error:
         error.file = error.file.replace(scratch, folder)
