@@ -29,7 +29,9 @@ class Tav:
         self.cwd, self.home, self.dsh = folder / "work", folder / "tav", folder / "dsh"
         self.cwd.mkdir()
         self.dsh.mkdir()
-        self.env = {k: v for k, v in os.environ.items() if not k.startswith(("TAV_", "XDG_"))}
+        # A developer's own settings and keys must not reach a test.
+        theirs = ("TAV_", "XDG_", "DSH_", "DEEPSEEK_")
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith(theirs)}
         self.env |= {"HOME": str(folder), "TAV_HOME": str(self.home), "DSH_HOME": str(self.dsh)}
 
     def __call__(self, *args, **options):

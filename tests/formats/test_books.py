@@ -175,3 +175,8 @@ def test_a_batch_goes_on_past_a_bad_book(tav):
     done = tav.run("lore", "import", "bad.json", "missing.json", EXAMPLES / "mira.png")
     assert (done.returncode, done.stdout.count(b"\n")) == (2, 1)
     assert "bad.json: /entries/0/content: must be text" in done.stderr.decode()
+
+
+def test_a_whole_number_may_have_a_point(tav):
+    [book] = tav("lore", "import", stdin='{"entries": {"3": {"uid": 3.0, "key": ["lamp"]}}}')
+    assert repr(book["entries"]["3"]["uid"]) == "3"

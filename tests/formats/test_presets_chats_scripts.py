@@ -68,3 +68,15 @@ def test_risu_scripts_run(tav):
     assert (imported["findRegex"], imported["placement"]) == ("/gull/gi", [2])
     [result] = tav("regex", "apply", "--script", script, "--text", "Gull, gull")
     assert result["text"] == "[Gull], [gull]"
+
+
+def test_a_presets_quoted_numbers_are_numbers(tav):
+    preset = {"temperature": "0.8", "openai_max_context": "8000", "openai_max_tokens": "200"}
+    [prompt] = tav("prompt", "build", "--text", "Hi", "--preset", "-", stdin=preset)
+    assert prompt["params"] == {"temperature": 0.8, "max_tokens": 200}
+
+
+def test_a_quoted_placement_is_named(tav):
+    done = tav.run("regex", "import", stdin={"findRegex": "a", "placement": ["2"]})
+    assert done.returncode == 0
+    assert b"/placement: '2' is not a number" in done.stderr

@@ -1,7 +1,8 @@
 """Checks that JSON from outside has the types that the code after it relies on.
 
 A shape is a type, a tuple of types, `[shape]` for a list, or `{key: shape}` for an object.
-A key may be missing or null, and keys that the shape does not name are free.
+A key may be missing or null, and keys that the shape does not name are free. JSON has one
+kind of number, so a field that must be whole may be written 12.0: it is made 12 in place.
 """
 
 from typing import Any
@@ -37,8 +38,16 @@ def check(value: Any, shape: Any, *path: object) -> None:
     elif isinstance(shape, dict):
         for key, inner in shape.items():
             item = value.get(key)
-            if item is not None and type(item) is not inner:
+            if item is None or type(item) is inner:
+                continue
+            if type(item) is float and item.is_integer() and _is_whole(inner):
+                value[key] = int(item)
+            else:
                 check(item, inner, *path, key)
+
+
+def _is_whole(shape: Any) -> bool:
+    return shape is int or (isinstance(shape, tuple) and int in shape and float not in shape)
 
 
 def describe(value: Any) -> str:

@@ -119,7 +119,7 @@ def _write_entry(name: str, entry: Json) -> Json:
     entry = _plain_entry() | shapes.without_nulls(entry)
     for ours, theirs in dialect.fields.items():
         value = not entry[ours] if ours == "disable" else entry[ours]
-        if dialect.comma_keys and isinstance(value, list):
+        if dialect.comma_keys and ours in ("key", "keysecondary"):
             value = ", ".join(value)
         parent, _, key = theirs.rpartition(".")
         row |= {parent: (row.get(parent) or {}) | {key: value}} if parent else {key: value}

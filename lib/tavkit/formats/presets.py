@@ -1,10 +1,11 @@
 """Chat Completion presets: reading, connection secrets, and lint."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from tavkit.base import shapes
+from tavkit.base import jsonio, shapes
 from tavkit.base.errors import Finding, TavError
 from tavkit.base.jsonio import Json, pointer
 from tavkit.formats.scripts import embedded_scripts
@@ -37,6 +38,11 @@ _OTHER_FILES = {
     "findRegex": "a regex script",
 }
 _TELLING_KEYS = ("prompts", "prompt_order", "temperature", "openai_max_context", "top_p")
+_NUMBERS = (
+    *("temperature", "top_p", "top_k", "top_a", "min_p", "seed", "n"),
+    *("frequency_penalty", "presence_penalty", "repetition_penalty"),
+    *("openai_max_context", "openai_max_tokens"),
+)
 _PROMPT_SHAPE = {"identifier": str, "name": str, "role": str, "content": str}
 _SHAPE = {
     "prompts": [_PROMPT_SHAPE],
@@ -63,7 +69,13 @@ def checked(preset: Json) -> Json:
     """The preset, once its prompts and scripts are known to have the right types."""
     shapes.check(preset, _SHAPE)
     embedded_scripts(preset)
-    return preset
+    # SillyTavern loads these through form fields, so "0.8" is as good as 0.8 there.
+    return preset | {key: jsonio.loads(preset[key]) for key in _NUMBERS if _is_quoted(preset, key)}
+
+
+def _is_quoted(preset: Json, key: str) -> bool:
+    value = preset.get(key)
+    return isinstance(value, str) and bool(re.fullmatch(r"(?a)-?(0|[1-9]\d*)(\.\d+)?", value))
 
 
 def without_secrets(preset: Json) -> Json:

@@ -11,7 +11,7 @@ SCRIPT_SHAPE = {
     "findRegex": str,
     "replaceString": str,
     "trimStrings": [str],
-    "placement": list,
+    "placement": list,  # SillyTavern passes over what is no number here.
 }
 
 _RISU_SHAPE = {"in": str, "out": str, "comment": str, "type": str, "flag": str}
@@ -29,6 +29,10 @@ def read_scripts(document: Any, report: Report) -> list[Json]:
     shapes.check(document, dict)
     if "findRegex" in document:
         shapes.check(document, SCRIPT_SHAPE)
+        for place in document.get("placement") or []:
+            if type(place) not in shapes.NUMBER:
+                message = f"{place!r} is not a number, so the script does not run there"
+                report(Finding("unknown-placement", message, pointer="/placement"))
         return [document]
     if "in" in document and "out" in document:
         return [_from_risu(document, report)]
