@@ -74,7 +74,7 @@ def ingest(paths: tuple[str, ...], dsh: bool, where: Where) -> None:
     $ tav memory ingest --dsh
     """
     from tavkit.workflows.memory_ingest import Intake
-    from tavkit.workflows.memory_inputs import ingest_logs, read_inputs
+    from tavkit.workflows.memory_inputs import read_inputs
 
     if dsh and where.story:
         raise click.UsageError("dsh's turns go to their workspaces, not to a story.")
@@ -88,6 +88,8 @@ def ingest(paths: tuple[str, ...], dsh: bool, where: Where) -> None:
             intake.take(messages.progress(rows, name), name)
         intake.flush()
         if dsh:
+            from tavkit.workflows.memory_logs import ingest_logs
+
             intake.counts.update(ingest_logs(here, where.config, messages.report))
     emit([dict(intake.counts)])
 

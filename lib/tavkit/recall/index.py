@@ -33,6 +33,9 @@ class Index(Protocol):
 
     def in_session(self, session: str, since: int) -> int: ...
 
+    def with_refs(self, session: object, refs: Container[object]) -> int:
+        """The turns of a session that came in with these ids."""
+
     def in_layers(self, layers: Container[int]) -> int: ...
 
 

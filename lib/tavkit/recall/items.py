@@ -1,6 +1,6 @@
 """What memory holds. An item's id is its key, which is the same in every store it travels to."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -97,7 +97,7 @@ class Filters(NamedTuple):
     until: datetime | None = None
     skip_layers: Container[int] = ()  # Leaves out these layers' turns.
     skip_session: tuple[str, int] | None = None  # Leaves out a session's turns from a time on.
-    keep: Callable[[Item], bool] | None = None  # Asked of the best candidates only.
+    skip_refs: Container[object] = ()  # A search leaves out the turns that came with these ids.
 
 
 NO_FILTERS = Filters()

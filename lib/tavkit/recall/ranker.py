@@ -69,15 +69,21 @@ def search(
     """The best hits, best first. There may be more than `k`, for a caller that passes some by."""
     allowed = passing(index, filters, index.visible)
     count = max(_CANDIDATES, k)
-    chosen = candidates(index, query, allowed, count, recent=decay is not None)
-    near = meaning.nearest(allowed, max(k, count // 4)) if meaning else []
-    hits = _with_neighbours(index, [*chosen, *near])
+    while True:
+        chosen = candidates(index, query, allowed, count, recent=decay is not None)
+        near = meaning.nearest(allowed, max(k, count // 4)) if meaning else []
+        hits = _with_neighbours(index, [*chosen, *near])
+        kept = [hits[position] for position in bits.among(allowed, hits, index.size)]
+        # Refs have no index. One that is met leads to its session, where the others are.
+        turns = (hit.item for hit in kept if hit.item.kind == "turn")
+        if not (sessions := {turn.session for turn in turns if turn.ref in filters.skip_refs}):
+            break
+        for session in sessions:
+            allowed = bits.without(allowed, index.with_refs(session, filters.skip_refs))
     _listen(hits, query, index.size)
 
     found = {*near, *bits.among(query.dated, hits, index.size)}
-    kept = [hits[position] for position in bits.among(allowed, hits, index.size)]
     kept = [hit for hit in kept if hit.heard or hit.item.position in found]
-    kept = [hit for hit in kept if not filters.keep or filters.keep(hit.item)]
     _score_words(kept, query)
     if meaning:
         _score_meaning(kept, meaning)

@@ -42,7 +42,12 @@ class Reader:
     def item(self, record: Any, layer: int | None = None) -> Item:
         is_plain = self._check(record)
         get = record.get
-        kind, ref, session, speaker = get("kind") or "turn", get("id"), get("session"), get("speaker")
+        kind, ref, session, speaker = (
+            get("kind") or "turn",
+            get("id"),
+            get("session"),
+            get("speaker"),
+        )
         if kind not in KINDS:
             raise TavError(f"`kind` must be turn, note or episode, not {kind!r:.40}")
         text, time = self.mask(well_formed(record["text"])), _millis(get("time"))

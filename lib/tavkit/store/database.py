@@ -12,16 +12,18 @@ from tavkit.base import limits
 from tavkit.base.errors import TavError, naming
 from tavkit.config import Config
 
-VERSION = 2  # The number of migrations.
+VERSION = 1  # The number of migrations.
+
+RESTORE = "Restore it from a backup, or move it away to start afresh"
 
 _CACHE_KB = 64 * 1024
 _HINTS = {
     sqlite3.SQLITE_BUSY: "Another tav process is writing; try again later",
     sqlite3.SQLITE_CANTOPEN: "Check that its folder can be written",
-    sqlite3.SQLITE_CORRUPT: "Restore it from a backup, or move it away to start afresh",
+    sqlite3.SQLITE_CORRUPT: RESTORE,
     sqlite3.SQLITE_FULL: "Free some space and run the command again",
     sqlite3.SQLITE_IOERR: "Check that the disk has space, and run the command again",
-    sqlite3.SQLITE_NOTADB: "Restore it from a backup, or move it away to start afresh",
+    sqlite3.SQLITE_NOTADB: RESTORE,
     sqlite3.SQLITE_READONLY: "Check that it and its folder can be written",
 }
 
@@ -31,10 +33,16 @@ def store_path(config: Config) -> Path:
 
 
 @contextmanager
-def open_store(config: Config, write: bool = False) -> Iterator[Connection]:
-    """Open the store at the current version. To a reader, a missing store is an empty one."""
+def open_store(
+    config: Config, write: bool = False, *, wait: float = limits.LOCK_SECONDS
+) -> Iterator[Connection]:
+    """Open the store at the current version. To a reader, a missing store is an empty one.
+
+    `wait` is how many seconds a write waits for another process to end its own.
+    """
     path = store_path(config)
-    with _explained(path), closing(_writer(config) if write else _reader(path)) as db:
+    with _explained(path), closing(_writer(config, wait) if write else _reader(path)) as db:
+        db.execute(f"PRAGMA busy_timeout = {int(wait * 1000)}")
         db.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
         db.execute("PRAGMA secure_delete = ON")
         if version_of(db) != VERSION or (write and os.path.exists(f"{path}.backup")):
@@ -81,6 +89,12 @@ def scrub(db: Connection) -> None:
         raise TavError(cause, file=file_of(db), hint="Run the command again when that has ended")
 
 
+def first_fault(db: Connection) -> str:
+    """What SQLite's own check finds first, which is nothing in a sound store."""
+    verdict = str(db.execute("PRAGMA integrity_check(1)").fetchone()[0])
+    return "" if verdict == "ok" else verdict.splitlines()[-1]
+
+
 def version_of(db: Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
@@ -91,7 +105,7 @@ def file_of(db: Connection) -> str:
     return os.fsdecode(db.execute(query).fetchone()[0])
 
 
-def _writer(config: Config) -> Connection:
+def _writer(config: Config, wait: float) -> Connection:
     config.folder()
     path = store_path(config)
     if not os.path.exists(path):
@@ -99,7 +113,7 @@ def _writer(config: Config) -> Connection:
             os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
     db = _connect(path, "mode=rw")
     # While two processes switch a new file to WAL, SQLite fails one at once in place of waiting.
-    deadline = time.monotonic() + limits.LOCK_SECONDS
+    deadline = time.monotonic() + wait
     while True:
         try:
             db.execute("PRAGMA journal_mode = WAL")

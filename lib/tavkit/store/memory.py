@@ -137,6 +137,12 @@ class Shelf:
             AND session = :session AND {IN_SCOPE} AND coalesce(time, :since) >= :since"""
         return self.as_set(self.run(query, session=session, since=since))
 
+    def with_refs(self, session: object, refs: Container[object]) -> int:
+        query = f"""SELECT {POSITION}, ref FROM items INDEXED BY turns_by_session
+            WHERE kind = 'turn' AND session IS :session AND {IN_SCOPE}"""
+        rows = self.run(query, session=session)
+        return self.as_set((position,) for position, ref in rows if ref in refs)
+
     def in_layers(self, layers: Container[int]) -> int:
         inside = [position for position, layer in self._layer_of.items() if layer in layers]
         return bits.from_positions(inside, self.size)
@@ -160,6 +166,12 @@ class Shelf:
 
     def forgotten(self) -> set[int]:
         return {key for (key,) in self.run("SELECT key FROM forgotten WHERE scope = :scope")}
+
+    def is_indexed(self) -> bool:
+        """Whether the index knows of every stored item, and of no other."""
+        return (
+            self.as_set(self.run(f"SELECT {POSITION} FROM items WHERE {IN_SCOPE}")) == self.visible
+        )
 
     def sees(self, position: int) -> bool:
         return self.memory.layers is None or position in self._layer_of

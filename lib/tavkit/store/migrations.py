@@ -11,7 +11,7 @@ from sqlite3 import Connection
 
 from tavkit.base.errors import TavError, naming
 from tavkit.store import story_schema
-from tavkit.store.database import file_of, transaction, version_of
+from tavkit.store.database import file_of, first_fault, transaction, version_of
 
 Migration = Callable[[Connection], None]
 
@@ -49,17 +49,12 @@ _MEMORY = (
 )
 
 
-def _add_memory(db: Connection) -> None:
-    for statement in _MEMORY:
+def _create(db: Connection) -> None:
+    for statement in (*_MEMORY, *story_schema.SCHEMA):
         db.execute(statement)
 
 
-def _add_stories(db: Connection) -> None:
-    for statement in story_schema.SCHEMA:
-        db.execute(statement)
-
-
-MIGRATIONS: Sequence[Migration] = (_add_memory, _add_stories)
+MIGRATIONS: Sequence[Migration] = (_create,)
 
 
 def migrate(db: Connection, migrations: Sequence[Migration] = MIGRATIONS) -> None:
@@ -75,8 +70,8 @@ def migrate(db: Connection, migrations: Sequence[Migration] = MIGRATIONS) -> Non
             for migration in due:
                 migration(db)
             db.execute(f"PRAGMA user_version = {len(migrations)}")
-            if (verdict := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
-                cause = f"is damaged, and was not upgraded: {verdict}"
+            if fault := first_fault(db):
+                cause = f"is damaged, and was not upgraded: {fault}"
                 raise TavError(cause, file=path, hint=f"A copy is in {backup}")
     if path:
         _remove(backup)  # It would keep what is forgotten later.

@@ -145,7 +145,7 @@ def list_items(
         some = shelf.visible
         if not merged:
             some = bits.without(some, shelf.holding(KIND + "note")) | shelf.unsummarised("note")
-        for item in filter(filters.keep, shelf.each(passing(shelf, filters, some))):
+        for item in shelf.each(passing(shelf, filters, some)):
             yield item.to_json()
 
 

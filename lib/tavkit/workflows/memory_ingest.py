@@ -87,7 +87,9 @@ class Intake:
         """Count an item that came before, and say whether it changed. An older note does not."""
         differs = (old.text, old.speaker, old.time) != (new.text, new.speaker, new.time)
         is_stale = old.kind != "turn" and (new.time or 0) < (old.time or 0)
-        changed = (differs or (old.extra != new.extra and old.fields != new.fields)) and not is_stale
+        changed = (
+            differs or (old.extra != new.extra and old.fields != new.fields)
+        ) and not is_stale
         self.counts["updated" if changed else "unchanged"] += 1
         return changed
 

@@ -1,10 +1,8 @@
 """Where turns come from: files of records, SillyTavern chats and dsh's logs."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from time import monotonic
 from typing import Any
 
 from tavkit import files
@@ -14,12 +12,7 @@ from tavkit.base.times import parse_time
 from tavkit.config import Config
 from tavkit.formats.chats import is_chat_row, read_chat
 from tavkit.recall.records import chat_turn
-from tavkit.store import marks
-from tavkit.store.database import transaction
-from tavkit.store.memory import Memory
-from tavkit.workflows.memory_ingest import Intake, Rows
-
-_LEAST_TURNS = 500  # Taken from a log even past a deadline, so that every call gets further.
+from tavkit.workflows.memory_ingest import Rows
 
 
 def read_inputs(
@@ -71,51 +64,3 @@ def _chat_rows(path: str, rows: Rows, report: Report) -> Iterator[tuple[str, Any
             report(Finding("no-time", f"{error.cause}; the message is kept", pointer=place))
             message["send_date"] = None
         yield place, chat_turn(message, session)
-
-
-def ingest_logs(
-    memory: Memory,
-    config: Config,
-    report: Report,
-    *,
-    workspace: str | None = None,
-    gather: bool = False,
-    deadline: float | None = None,
-) -> Counter[str]:
-    """Take in what is new in dsh's logs, or in one workspace's, newest first.
-
-    Turns go to the memory's user and agent, in their session's workspace or, with `gather`, in
-    the memory's. At the deadline, a value of `time.monotonic()`, the work stops; the next call
-    goes on from there.
-    """
-    from tavkit.workflows.sessions import find_sessions, session_turns
-
-    db, intake = memory.db, Intake(memory, config, report)
-    prefix = f"log {memory.scope[: 3 if gather else 2]!a} "
-
-    def progress(name: str) -> tuple[str, int]:
-        """A log's stamp when it was last read to its end, and how many turns were taken."""
-        stamp, taken = marks.get(db, prefix + ascii(name)) or ("", 0)
-        return stamp, taken
-
-    def is_late() -> bool:
-        return deadline is not None and monotonic() >= deadline
-
-    for log in find_sessions(
-        config, report, workspace=workspace, skip=lambda log: progress(log.name)[0] == log.stamp
-    ):
-        stamp, taken, turns = "", progress(log.name)[1], []
-        with surviving(report, log.path):
-            for turn in session_turns(config, log, report, after=taken):
-                turns.append((log.name, turn | {"workspace": None} if gather else turn))
-                if len(turns) >= _LEAST_TURNS and is_late():
-                    break
-            else:
-                stamp = log.stamp
-        with transaction(db):
-            intake.take(turns, log.path)
-            intake.flush()
-            marks.put(db, prefix + ascii(log.name), (stamp, taken + len(turns)))
-        if is_late():
-            break
-    return intake.counts

@@ -6,11 +6,13 @@ from sqlite3 import Connection
 from tavkit.base import jsonio, shapes
 from tavkit.base.errors import TavError
 from tavkit.base.jsonio import Json
+from tavkit.config import Config
 from tavkit.recall.items import Item, Scope
 from tavkit.recall.records import Reader, exported
 from tavkit.store import memory_writes
 from tavkit.store.database import transaction
 from tavkit.store.memory import Memory, Shelf
+from tavkit.workflows.memory import reader_for
 
 
 def export(memory: Memory) -> Iterator[Json]:
@@ -33,9 +35,10 @@ def dump(db: Connection, tree: str, layers: Collection[int]) -> Iterator[Json]:
         yield exported(item) | own
 
 
-def load(db: Connection, tree: str, records: Iterable[Json]) -> None:
-    """Write the records of a `dump` into a story, in the layers that they now name."""
-    memory, reader = Memory(db, Scope(story=tree)), Reader(str)
+def load(db: Connection, tree: str, records: Iterable[Json], config: Config | None = None) -> None:
+    """Write records into a story, each in the layer that it names. With `config`, mask them."""
+    memory = Memory(db, Scope(story=tree))
+    reader = reader_for(memory, config) if config else Reader(str)
     with transaction(db):
         start = Shelf(memory).size
         items: list[Item] = []
