@@ -83,7 +83,7 @@ def send(
     """
     records = _records(text)
     live = _Live(chosen_format() == "table" and sys.stdout.isatty() and not dry_run)
-    client = open_model(Config(), live.report, **which)
+    client = open_model(Config(), live.report, dry_run=dry_run, **which)
     params = params | ({"max_tokens": max_tokens} if max_tokens else {})
 
     def results() -> Iterator[Json]:

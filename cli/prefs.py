@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tavkit.base.errors import TavError
 from tavkit.config import Config
 from tavkit.prefs.channels import APIS, LEVELS
 from tavkit.workflows.prefs import Preferences, check_files
@@ -19,7 +20,22 @@ from .output import emit, write
 if TYPE_CHECKING:
     from tavkit.workflows.prefs_edit import Editor, Outcome
 
+
+def _complete(ctx: click.Context, param: click.Parameter, begun: str) -> list[str]:
+    """The channels, or the models of the channel that has been typed."""
+    try:
+        listed = list(Preferences.read(Config(), ctx.params.get("profile")).listing())
+    except TavError:
+        return []
+    provider = ctx.params.get("provider")
+    names = (row[str(param.name)] or "" for row in listed if provider in (None, row["provider"]))
+    return sorted({name for name in names if name.startswith(begun)} - {""})
+
+
 edit_options = options.together(profile, options.dry_run)
+some_provider = click.argument("provider", shell_complete=_complete)
+any_provider = click.argument("provider", required=False, shell_complete=_complete)
+any_model = click.argument("model", required=False, shell_complete=_complete)
 
 
 @group
@@ -36,7 +52,7 @@ def prefs() -> None:
 
 
 @prefs.command()
-@click.argument("provider")
+@some_provider
 @click.option("--base-url", metavar="URL", help="The server's address, which often ends in /v1.")
 @click.option("--key-env", metavar="VARIABLE", help="The name of the variable that holds the key.")
 @click.option(
@@ -78,8 +94,8 @@ def _retries(ctx: click.Context, param: click.Parameter, value: str | None) -> i
 
 
 @prefs.command("set")
-@click.argument("provider")
-@click.argument("model", required=False)
+@some_provider
+@any_model
 @click.option("--effort", type=click.Choice(LEVELS), help="Choose this effort for the model.")
 @click.option(
     "--efforts",
@@ -116,8 +132,8 @@ def set_(
 
 
 @prefs.command()
-@click.argument("provider", required=False)
-@click.argument("model", required=False)
+@any_provider
+@any_model
 @profile
 def get(provider: str | None, model: str | None, profile: str | None) -> None:
     """Show the model, effort and retries of a channel, or of the default one.
@@ -125,13 +141,12 @@ def get(provider: str | None, model: str | None, profile: str | None) -> None:
     $ tav prefs get
     $ tav prefs get my-gateway big | jq -r .effort
     """
-    known = Preferences.read(Config(), profile)
-    emit([known.record(known.choose(provider, model))])
+    emit([Preferences.read(Config(), profile).get(provider, model)])
 
 
 @prefs.command()
-@click.argument("provider")
-@click.argument("model", required=False)
+@some_provider
+@any_model
 @edit_options
 def use(provider: str, model: str | None, **where: Any) -> None:
     """Make a channel dsh's default, with its remembered model and effort.
@@ -167,7 +182,7 @@ def learn(**where: Any) -> None:
 
 
 @prefs.command()
-@click.argument("provider", required=False)
+@any_provider
 @click.option("--all", "everything", is_flag=True, help="Forget every channel.")
 @edit_options
 def reset(provider: str | None, everything: bool, **where: Any) -> None:

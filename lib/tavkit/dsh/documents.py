@@ -17,14 +17,20 @@ from tavkit.base.text import decode
 _CODECS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 
 
+def read_text(path: Path) -> tuple[bytes, str]:
+    """A file's bytes and their text. A missing file is an empty one."""
+    data = files.read_bytes(path) if os.path.exists(path) else b""
+    with naming(path):
+        return data, decode(data)
+
+
 class Document:
     """`value` is None for a file that is missing or holds nothing."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.data = files.read_bytes(path) if os.path.exists(path) else b""
+        self.data, self.text = read_text(path)
         with naming(path):
-            self.text = decode(self.data)
             self.value = self.parse()
 
     def parse(self) -> Any:

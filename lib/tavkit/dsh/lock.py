@@ -4,6 +4,7 @@ As in dsh 0.2, a lock whose owner has died is taken over, under a claim that nam
 """
 
 import os
+import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -21,14 +22,25 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.2
 @contextmanager
 def dsh_lock(path: files.StrPath) -> Iterator[None]:
     lock = f"{os.fspath(path)}.lock"
-    try:
-        _acquire(lock)
-    except OSError as error:
-        raise TavError(error.strerror or str(error), file=lock) from error
+    with _not_terminated():
+        try:
+            _acquire(lock)
+        except OSError as error:
+            raise TavError(error.strerror or str(error), file=lock) from error
+        try:
+            yield
+        finally:
+            _remove(lock)
+
+
+@contextmanager
+def _not_terminated() -> Iterator[None]:
+    """Put off a `kill` until the block ends: dsh 0.1 never gets past a lock that is left behind."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGTERM, signal.SIGHUP))
     try:
         yield
     finally:
-        _remove(lock)
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _acquire(lock: str) -> None:

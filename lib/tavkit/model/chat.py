@@ -34,7 +34,7 @@ class Client:
         self.effort_is_fixed = effort_is_fixed
         self.channel, self.endpoint, self.report = channel, endpoint, report
         self.provider, self.model, self.effort = choice
-        self.context_window: int | None = channel.entry(self.model).get("contextWindow")
+        self.context_window = channel.size(self.model, "contextWindow")
 
     def body(
         self, messages: Sequence[Json], *, tools: Sequence[Json] = (), params: Json | None = None

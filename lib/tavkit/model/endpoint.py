@@ -109,7 +109,7 @@ class Endpoint:
 def _left(deadline: float | None) -> float:
     """The seconds that remain, which must be more than none."""
     left = float("inf") if deadline is None else deadline - time.monotonic()
-    if left <= 0:
+    if not left > 0:
         raise ModelError("DEADLINE", "no whole answer in the time allowed")
     return left
 

@@ -1,6 +1,5 @@
 """Changes to the settings, made in place. Each touches only the fields that it is about."""
 
-import re
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
@@ -15,12 +14,12 @@ from tavkit.prefs.channels import (
     OFFICIAL,
     Channel,
     channel,
+    is_key_name,
     mapping,
 )
 from tavkit.prefs.choosing import default_choice, nearest_tier
 from tavkit.prefs.remembered import Choice
 from tavkit.prefs.request import compat_of
-from tavkit.prefs.schema import VARIABLE_NAME
 
 # Each effort with the word to send for it. None keeps the word that it has, or uses its own name.
 Tiers = dict[str, str | None]
@@ -58,13 +57,14 @@ def add_channel(
         cause = f"a list of models would take the place of dsh's catalog for {name}"
         raise TavError(cause, hint="Use --force if that is meant")
     config.update(fields)
+    listed = Channel(name, config).listed
     for model in models:
-        if entry := Channel(name, config).listed.get(model["id"]):
-            entry.update(model)
-        elif isinstance(listed := config.get("models") or [], list):
-            config["models"] = [*listed, model]
-        else:
-            raise _not_plain(DECLARED, "providers", name, "models")
+        if model["id"] not in listed:
+            config["models"] = config.get("models") or []
+            if not isinstance(config["models"], list):
+                raise _not_plain(DECLARED, "providers", name, "models")
+            config["models"].append(listed.setdefault(model["id"], {}))
+        listed[model["id"]].update(model)
 
 
 def set_retries(settings: Json, found: Channel, count: retries.Retries) -> None:
@@ -102,10 +102,10 @@ def set_default(settings: Json, choice: Choice) -> None:
         del section["reasoningEffort"]
 
 
-def refit_default(settings: Json, changed: Choice, report: Report) -> None:
+def refit_default(settings: Json, report: Report) -> None:
     """Move the default to the best tier left, if its model has lost the one that it was on."""
     default = default_choice(settings)
-    if default and default.effort and default[:2] == changed[:2]:
+    if default and default.effort:
         effort = nearest_tier(channel(settings, default.provider), default.model, default.effort)
         if effort != default.effort:
             set_default(settings, default._replace(effort=effort))
@@ -135,9 +135,7 @@ def _vet(name: str, fields: Json, models: Sequence[Json]) -> None:
     for word in (name, *(model["id"] for model in models)):
         if not word.strip() or not word.isprintable():
             raise TavError(f"{word!r} cannot be the name of a channel or model")
-    variable = fields.get("apiKeyEnv", "UNSET")
-    looks_random = re.search(r"(?=[^_]*[a-z])(?=[^_]*\d)[^_]{20}", variable)
-    if looks_random or not re.fullmatch(VARIABLE_NAME, variable):
+    if "apiKeyEnv" in fields and not is_key_name(fields["apiKeyEnv"]):
         raise TavError("--key-env takes the name of a variable, such as MY_API_KEY, never the key")
     if "baseURL" in fields and not _is_base_url(fields["baseURL"]):
         raise TavError(

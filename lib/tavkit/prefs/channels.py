@@ -4,6 +4,7 @@ Settings are a mapping of sections, whichever file holds them. A value of the wr
 as missing here, and `prefs.check` says what is wrong with it.
 """
 
+import re
 from typing import Any
 
 from tavkit.base.errors import TavError
@@ -22,6 +23,7 @@ LEVELS = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
 OFFICIAL_TIERS: Json = {"off": None, "low": "low", "high": "high", "max": "max"}
 CHAT_API = "openai-completions"
 APIS = (CHAT_API, "openai-responses", "anthropic-messages")
+VARIABLE_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 ADD_HINT = "Add one: tav prefs add NAME --base-url URL --key-env VARIABLE --model MODEL"
 
 
@@ -34,6 +36,12 @@ def mapping(parent: Json, *keys: str) -> Json:
 
 def text(parent: Json, key: str) -> str | None:
     return (found or None) if isinstance(found := parent.get(key), str) else None
+
+
+def is_key_name(word: str) -> bool:
+    """Whether `word` is safe to show and store. People paste the key where its name belongs."""
+    random_run = r"(?=[^_]*[a-z])(?=[^_]*\d)[^_]{20}|[0-9A-Z]{32}"
+    return bool(re.fullmatch(VARIABLE_NAME, word)) and not re.search(random_run, word)
 
 
 class Channel:
@@ -63,6 +71,13 @@ class Channel:
     def entry(self, model: str) -> Json:
         found: Json = self.listed.get(model) or mapping(self.config, "modelOverrides", model)
         return found
+
+    def size(self, model: str, field: str) -> int | None:
+        """A model's `contextWindow` or `maxTokens`, else the one that its channel gives to all."""
+        shared = {"contextWindow": "defaultContextWindow", "maxTokens": "defaultMaxTokens"}[field]
+        own = self.config.get(field) if self.is_official else None
+        size: int | None = self.entry(model).get(field) or self.config.get(shared) or own
+        return size
 
     def compat(self, model: str) -> Json:
         return mapping(self.config, "compat") | mapping(self.entry(model), "compat")

@@ -1,5 +1,6 @@
 """The mistakes in model settings that dsh does not point out. An error is one that dsh trips on."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -14,9 +15,11 @@ from tavkit.prefs.channels import (
     LEVELS,
     OFFICIAL,
     SECTIONS,
+    VARIABLE_NAME,
     Channel,
     channel,
     channels,
+    is_key_name,
     mapping,
 )
 from tavkit.prefs.choosing import default_choice
@@ -36,6 +39,7 @@ _CATALOG = (
     *("qwen-token-plan", "radius", "together", "typesafe", "vercel-ai-gateway", "xai", "xiaomi"),
     "zai",
 )
+_HEADER_NAME = r"[-\w!#$%&'*+.^`|~]+"
 _MISPLACED = ("supportsReasoningEffort", "thinkingFormat")
 
 
@@ -45,7 +49,8 @@ def check(settings: Json) -> list[Finding]:
         if settings.get(name) is not None:
             found += (_fault(*fault) for fault in schema.faults(settings[name], shape, (name,)))
     for each in channels(settings).values():
-        found += [*_backoff(each), *_completeness(each), *_models(each)]
+        found += [_fault(*fault) for fault in _conflicts(each)]
+        found += [*_key_name(each), *_completeness(each), *_models(each)]
     return [*found, *_merge_keys(settings), *_default(settings)]
 
 
@@ -64,19 +69,35 @@ def _finding(code: str, path: Path, message: str, severity: Severity = "error") 
     return Finding(code, message, severity, pointer(*path))
 
 
-def _backoff(each: Channel) -> Iterator[Finding]:
-    plan = retries.DEFAULT_BACKOFF | mapping(each.policy, "backoff")
+def _conflicts(each: Channel) -> Iterator[tuple[Path, str]]:
+    """What dsh refuses although each value has the right type."""
+    plan = retries.backoff(each.policy)
     first, longest = plan["initialDelayMs"], plan["maxDelayMs"]
     if isinstance(first, int | float) and isinstance(longest, int | float) and first > longest:
         problem = f"initialDelayMs ({first}) must not be above maxDelayMs ({longest})"
-        yield _fault((*each.path, "retryPolicy", "backoff"), problem)
+        yield (*each.path, "retryPolicy", "backoff"), problem
+    if each.is_official:
+        if each.config.get("thinking") == "disabled" and each.own_effort not in (None, "off"):
+            yield (*each.path, "reasoningEffort"), "must be off while thinking is disabled"
+        return
+    if not each.name:
+        yield each.path, "a provider needs a name"
+    if each.config.get("defaultInput") == []:
+        yield (*each.path, "defaultInput"), "must name text or image"
+    if not all(re.fullmatch(_HEADER_NAME, name, re.A) for name in mapping(each.config, "headers")):
+        yield (*each.path, "headers"), "holds a name that HTTP does not allow"
+
+
+def _key_name(each: Channel) -> Iterator[Finding]:
+    """Other names than these are faults of the schema."""
+    if each.key_env and re.fullmatch(VARIABLE_NAME, each.key_env) and not is_key_name(each.key_env):
+        message = "looks like a key, and must be the name of the variable that holds it"
+        yield _finding("key-in-settings", (*each.path, "apiKeyEnv"), message, "warning")
 
 
 def _completeness(each: Channel) -> Iterator[Finding]:
     if each.is_official:
         return
-    if not each.name:
-        yield _fault(each.path, "a provider needs a name")
     if each.config.get("models") and each.config.get("modelOverrides"):
         message = "cannot stand beside a list of models; put these fields on its entries"
         yield _finding("unusable-channel", (*each.path, "modelOverrides"), message)

@@ -23,48 +23,56 @@ def default_choice(settings: Json) -> Choice | None:
     return Choice(provider, model, text(section, "reasoningEffort")) if provider and model else None
 
 
-def choose(
-    settings: Json,
-    memory: Remembered,
-    provider: str | None = None,
-    model: str | None = None,
-    effort: str | None = None,
-) -> Choice:
-    """Fill in what was not asked. The effort stays None if none was ever chosen.
+class Chooser:
+    """The choices on one channel.
 
-    A named channel gives what is remembered for it; with none named, dsh's default comes first.
+    What is remembered for a named channel comes first. With none named, dsh's default does.
     """
-    default = default_choice(settings)
-    found = channel(settings, provider or (default.provider if default else _any(settings, memory)))
-    on_default = default if default and default.provider == found.name else None
 
-    if not provider and default:
-        model = model or default.model
-    if model is None:
-        known = [memory.model(found.name), on_default.model if on_default else None]
-        model = next((name for name in known + found.models if name and found.serves(name)), None)
-        if model is None:
+    def __init__(self, settings: Json, memory: Remembered, provider: str | None = None) -> None:
+        default = default_choice(settings)
+        name = provider or (default.provider if default else _any_channel(settings, memory))
+        self.channel, self.memory = channel(settings, name), memory
+        self.default = default if default and default.provider == name else None
+        self._default_first = not provider
+        self._fallback = text(mapping(settings, PLUGIN), "defaultFallbackEffort") or "max"
+
+    def choose(self, model: str | None = None, effort: str | None = None) -> Choice:
+        """Fill in what was not asked. The effort stays None if none was ever chosen."""
+        found = self.channel
+        if not (model := model or self.last_model()):
             raise TavError(f"channel {found.name} lists no model", hint="Name one")
-    elif not found.serves(model):
-        hint = f"It has: {', '.join(found.models)}"
-        raise TavError(f"channel {found.name} has no model {model!r}", hint=hint)
+        if not found.serves(model):
+            hint = f"It has: {', '.join(found.models)}"
+            raise TavError(f"channel {found.name} has no model {model!r}", hint=hint)
+        if effort:
+            _need_tier(found, model, effort)
+        return Choice(found.name, model, effort or self._last_effort(model))
 
-    if effort is not None:
-        _need_tier(found, model, effort)
-        return Choice(found.name, model, effort)
-    selected = on_default.effort if on_default and on_default.model == model else None
-    stored = memory.effort(found.name, model)
-    chosen = (stored or selected) if provider else (selected or stored)
-    return Choice(found.name, model, chosen and nearest_tier(found, model, chosen))
+    def with_effort(self, choice: Choice) -> Choice:
+        """The choice with the best declared tier, if it has no effort of its own."""
+        if choice.effort or not self.channel.tiers(choice.model):
+            return choice
+        return choice._replace(effort=nearest_tier(self.channel, choice.model, self._fallback))
 
+    def last_model(self) -> str | None:
+        if self.default and self._default_first:
+            return self.default.model
+        return next(iter(self._chosen_models() + self.channel.models), None)
 
-def with_effort(settings: Json, choice: Choice) -> Choice:
-    """The choice with the best declared tier, if it has no effort of its own."""
-    found = channel(settings, choice.provider)
-    if choice.effort or not found.tiers(choice.model):
-        return choice
-    fallback = text(mapping(settings, PLUGIN), "defaultFallbackEffort") or "max"
-    return choice._replace(effort=nearest_tier(found, choice.model, fallback))
+    def models(self) -> list[str]:
+        """Those that the channel lists, and those of dsh's catalog that have been chosen."""
+        return list(dict.fromkeys(self.channel.models + self._chosen_models()))
+
+    def _chosen_models(self) -> list[str]:
+        names = [self.memory.model(self.channel.name), self.default.model if self.default else None]
+        return [name for name in names if name and self.channel.serves(name)]
+
+    def _last_effort(self, model: str) -> str | None:
+        selected = self.default.effort if self.default and self.default.model == model else None
+        stored = self.memory.effort(self.channel.name, model)
+        last = (selected or stored) if self._default_first else (stored or selected)
+        return last and nearest_tier(self.channel, model, last)
 
 
 def nearest_tier(found: Channel, model: str, effort: str) -> str | None:
@@ -73,7 +81,7 @@ def nearest_tier(found: Channel, model: str, effort: str) -> str | None:
     return next((level for level in ranked if level and found.offers(model, level)), None)
 
 
-def _any(settings: Json, memory: Remembered) -> str:
+def _any_channel(settings: Json, memory: Remembered) -> str:
     known = channels(settings)
     if not known:
         raise TavError("no model channel is configured", hint=ADD_HINT)

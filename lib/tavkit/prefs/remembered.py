@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from tavkit.base.errors import TavError
 from tavkit.base.jsonio import Json, pointer
+from tavkit.base.times import from_millis, iso, parse_time, to_millis
 from tavkit.prefs.channels import mapping, text
 
 VERSION = 1
@@ -39,24 +40,26 @@ class Remembered:
     def effort(self, provider: str, model: str) -> str | None:
         return text(mapping(self.channels, provider, "efforts"), model)
 
-    def updated_at(self, provider: str) -> str:
-        """A time as `times.iso` spells it, so that text order is time order. Empty if never."""
-        return text(mapping(self.channels, provider), "updatedAt") or ""
+    def updated_at(self, provider: str) -> int:
+        """Milliseconds since 1970, or 0 if the file does not say."""
+        try:
+            return to_millis(parse_time(mapping(self.channels, provider).get("updatedAt")))
+        except TavError:
+            return 0
 
-    def remember(self, choice: Choice, at: str) -> None:
+    def remember(self, choice: Choice, millis: int, *, is_newest: bool = True) -> None:
         """Without an effort, the one stored for that model stays."""
-        if at >= max(map(self.updated_at, self.channels), default=""):
+        if is_newest:
             self.document["lastProvider"] = choice.provider
         record = self.channels.setdefault(choice.provider, {})
         effort = {choice.model: choice.effort} if choice.effort else {}
-        record.update(
-            efforts=mapping(record, "efforts") | effort, lastModel=choice.model, updatedAt=at
-        )
+        record.update(efforts=mapping(record, "efforts") | effort, lastModel=choice.model)
+        record["updatedAt"] = iso(from_millis(millis))
 
-    def fill_in(self, choice: Choice, at: str) -> None:
+    def fill_in(self, choice: Choice, millis: int) -> None:
         """Remember as much of a choice as is not known yet."""
         if not self.model(choice.provider):
-            self.remember(choice, at)
+            self.remember(choice, millis)
         elif choice.effort:
             record = self.channels[choice.provider]
             record["efforts"] = {choice.model: choice.effort} | mapping(record, "efforts")

@@ -104,7 +104,7 @@ def chat_body(
     if compat.get("supportsUsageInStreaming") is not False:
         fields["stream_options"] = {"include_usage": True}
     if "max_completion_tokens" not in fields:
-        most = fields.pop("max_tokens", None) or channel.entry(model).get("maxTokens")
+        most = fields.pop("max_tokens", None) or channel.size(model, "maxTokens")
         fields[compat.get("maxTokensField", "max_tokens")] = most
     fields |= {"tools": list(tools)} if tools else {}
     fields |= {"model": model, "messages": list(messages), "stream": True}

@@ -3,6 +3,7 @@
 from typing import Any
 
 from tavkit.base.jsonio import Json
+from tavkit.prefs.channels import mapping
 
 DEFAULT_RETRIES = 5
 DEFAULT_BACKOFF = {"initialDelayMs": 500, "maxDelayMs": 10_000, "jitterRatio": 0.1}
@@ -12,9 +13,11 @@ Retries = int | str  # A count, "default" or "unlimited".
 
 
 def describe(policy: Json) -> Any:
+    """The `Retries` of a policy. None if its count is computed by dsh, or is no number."""
     if policy.get("mode") == "always":
         return "unlimited"
-    return "default" if policy.get("maxRetries") is None else policy["maxRetries"]
+    count = policy.get("maxRetries")
+    return "default" if count is None else count if type(count) in (int, float) else None
 
 
 def with_retries(policy: Json, retries: Retries) -> Json:
@@ -37,7 +40,7 @@ def allows(policy: Json, code: str, retry: int) -> bool:
 
 
 def backoff(policy: Json) -> Json:
-    given = policy.get("backoff") or {}
+    given = mapping(policy, "backoff")
     return DEFAULT_BACKOFF | {key: value for key, value in given.items() if value is not None}
 
 

@@ -8,17 +8,16 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from tavkit.prefs.channels import APIS, LEVELS, OFFICIAL_TIERS
+from tavkit.prefs.channels import APIS, LEVELS, OFFICIAL_TIERS, VARIABLE_NAME
 from tavkit.prefs.request import THINKING_FORMATS
 from tavkit.prefs.values import Path, Tagged
 
 Kind = tuple[Callable[[Any], object], str]  # A test, and what to say when it fails.
 
-VARIABLE_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _LONGEST_TIMER_MS = 2**31 - 1
 _LARGEST_COUNT = 2**53 - 1
 # For the other fields, dsh reads an empty value as a missing one.
-_NEVER_EMPTY = {"baseURL", "displayName", "apiKeyEnv", "retryPolicy", "reasoningEfforts"}
+_NEVER_EMPTY = {"baseURL", "displayName", "apiKeyEnv", "retryPolicy", "reasoningEfforts", "backoff"}
 
 
 def _one_of(*words: str) -> Kind:
@@ -77,6 +76,8 @@ _RETRY_POLICY = {
     },
     "*": _UNKNOWN,
 }
+_IGNORED: Kind = (lambda value: True), ""
+_ENDLESS_POLICY = _RETRY_POLICY | {"maxRetries": _IGNORED, "retryableCodes": _IGNORED}
 
 _CHAT, _RESPONSES, _ANTHROPIC = APIS
 # A `compat` switch: its shape, and the APIs that take it.
@@ -157,6 +158,7 @@ OFFICIAL_PROVIDER = _CONNECTION | {
     "reasoningEffort": _one_of(*OFFICIAL_TIERS),
     "maxTokens": _SIZE,
     "models": [_SIZED_MODEL],
+    "protocol": _UNKNOWN,
 }
 DEFAULT_MODEL = {"provider": _TEXT, "model": _TEXT, "reasoningEffort": _TEXT}
 _REQUIRED: list[tuple[Any, tuple[str, ...]]] = [
@@ -184,6 +186,8 @@ def faults(value: Any, shape: Any, path: Path) -> Iterator[tuple[Path, str]]:
 
 
 def _field_faults(value: Any, shape: Any, path: Path) -> Iterator[tuple[Path, str]]:
+    if shape is _RETRY_POLICY and value.get("mode") == "always":
+        shape = _ENDLESS_POLICY
     required = next((names for owner, names in _REQUIRED if owner is shape), ())
     yield from (((*path, name), "is missing") for name in required if value.get(name) is None)
     for name, item in value.items():

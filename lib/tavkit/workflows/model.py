@@ -7,7 +7,7 @@ from tavkit.base import shapes
 from tavkit.base.errors import Report, TavError, naming
 from tavkit.base.jsonio import Json, pointer
 from tavkit.config import Config
-from tavkit.prefs.channels import CHAT_API, Channel, channel, mapping, text
+from tavkit.prefs.channels import CHAT_API, Channel, channel, is_key_name, mapping, text
 from tavkit.workflows.prefs import Preferences
 
 if TYPE_CHECKING:
@@ -25,12 +25,19 @@ def open_model(
     effort: str | None = None,
     *,
     profile: str | None = None,
+    dry_run: bool = False,
 ) -> "Client":
-    """A client for the named channel, else for dsh's default. It has not connected yet."""
+    """A client for the named channel, else for dsh's default. It has not connected yet.
+
+    For a `dry_run`, which only looks at requests, no key is needed.
+    """
     prefs = Preferences.read(config, profile)
-    choice = prefs.choose(provider, model or None, effort or None)
-    found = channel(prefs.settings, choice.provider)
-    endpoint = _endpoint(prefs, found)
+    chooser = prefs.chooser(provider)
+    found = chooser.channel
+    endpoint = _endpoint(prefs, found, with_key=not dry_run)
+    choice = chooser.choose(model, effort)
+    if not (found.own_effort or found.is_official):  # These have an effort for when none is chosen.
+        choice = chooser.with_effort(choice)
     from tavkit.model.chat import Client
 
     return Client(found, choice, endpoint, report, effort_is_fixed=bool(effort))
@@ -67,7 +74,7 @@ def embed(
     return embeddings.embed(server, model, texts, deadline) if texts else []
 
 
-def _endpoint(prefs: Preferences, found: Channel) -> "Endpoint":
+def _endpoint(prefs: Preferences, found: Channel, *, with_key: bool = True) -> "Endpoint":
     from tavkit.prefs.check import channel_faults
     from tavkit.prefs.values import Tagged, walk
 
@@ -85,7 +92,8 @@ def _endpoint(prefs: Preferences, found: Channel) -> "Endpoint":
         headers = {name: value for name, value in mapping(found.config, "headers").items() if value}
         idle_ms = found.config.get("streamIdleTimeoutMs") or found.config.get("timeoutMs") or 0
         url = _base_url(prefs.config, found)
-        return Endpoint(url, _key(prefs.config, found.key_env), headers, idle_ms / 1000)
+        key = _key(prefs.config, found.key_env) if with_key else None
+        return Endpoint(url, key, headers, idle_ms / 1000)
 
 
 def _base_url(config: Config, found: Channel) -> str:
@@ -107,5 +115,7 @@ def _key(config: Config, name: str | None) -> str | None:
         return None
     if key := find_key(name, config.env, config.dsh_home):
         return key
+    if not is_key_name(name):
+        raise TavError("the key stands where the name of its variable belongs")
     hint = f"Export {name}, or put it in {config.dsh_home / '.env'}"
     raise TavError("the channel's key is not set", hint=hint)

@@ -8,8 +8,9 @@ from tavkit.base.jsonio import Json
 from tavkit.config import DSH_PROFILE, Config, Setting
 from tavkit.dsh.documents import Document, JsonDocument
 from tavkit.dsh.settings import Location, Settings, locate
-from tavkit.prefs import choosing, retries
-from tavkit.prefs.channels import OFFICIAL, OFFICIAL_KEY, channel, channels
+from tavkit.prefs import retries
+from tavkit.prefs.channels import OFFICIAL, OFFICIAL_KEY, channels, is_key_name
+from tavkit.prefs.choosing import Chooser, default_choice
 from tavkit.prefs.remembered import Choice, Remembered
 
 MODEL_MEMORY = Setting("model_memory", "", "A file to use in place of $DSH_HOME/model-memory.json.")
@@ -39,42 +40,46 @@ class Preferences:
     def read(cls, config: Config, profile: str | None = None) -> "Preferences":
         return cls(config, settings_location(config, profile))
 
+    def chooser(self, provider: str | None = None) -> Chooser:
+        if not provider and self.is_unset() and self.key(OFFICIAL_KEY):
+            provider = OFFICIAL  # dsh's default where nothing is set.
+        return Chooser(self.settings, self.memory, provider)
+
     def choose(
         self, provider: str | None = None, model: str | None = None, effort: str | None = None
     ) -> Choice:
-        if not provider and not channels(self.settings) and self.key(OFFICIAL_KEY):
-            provider = OFFICIAL  # dsh's default where nothing is set.
-        return choosing.choose(self.settings, self.memory, provider, model, effort)
+        return self.chooser(provider).choose(model, effort)
+
+    def is_unset(self) -> bool:
+        return not channels(self.settings) and not default_choice(self.settings)
 
     def key(self, name: str) -> str | None:
         from tavkit.dsh.credentials import find_key
 
         return find_key(name, self.config.env, self.config.dsh_home)
 
-    def record(self, choice: Choice) -> Json:
-        """What `get` prints."""
-        policy = channel(self.settings, choice.provider).policy
-        resolved = choosing.with_effort(self.settings, choice)
-        return {**resolved._asdict(), "retries": retries.describe(policy)}
+    def get(self, provider: str | None = None, model: str | None = None) -> Json:
+        """`{provider, model, effort, retries}`. The model is None if only dsh's catalog has any."""
+        return _record(self.chooser(provider), model)
 
     def listing(self) -> Iterator[Json]:
         """A record for each model. `selected` marks the one that its channel would use."""
-        default = choosing.default_choice(self.settings)
-        for name, each in channels(self.settings).items():
-            extra = [
-                self.memory.model(name),
-                default and default.provider == name and default.model,
-            ]
-            models = [model for model in [*each.models, *extra] if model and each.serves(model)]
-            for model in dict.fromkeys(models):
+        for name in channels(self.settings) or [OFFICIAL] * bool(self.key(OFFICIAL_KEY)):
+            chooser = self.chooser(name)
+            each, selected = chooser.channel, chooser.last_model()
+            shared = {
+                "api": each.api,
+                "key_env": each.key_env if is_key_name(each.key_env or "") else None,
+                "file": str(self.files.source(each.path[0]).path),
+            }
+            for model in chooser.models() or [""]:
                 tiers = each.tiers(model)
-                yield self.record(self.choose(name, model)) | {
+                yield {
+                    **_record(chooser, model),
                     "efforts": None if tiers is None else list(tiers),
-                    "selected": model == self.choose(name).model,
-                    "default": default is not None and default[:2] == (name, model),
-                    "api": each.api,
-                    "key_env": each.key_env,
-                    "file": str(self.files.source(each.path[0]).path),
+                    "selected": model == selected,
+                    "default": chooser.default is not None and chooser.default.model == model,
+                    **shared,
                 }
 
     def documents(self) -> list[Document]:
@@ -93,6 +98,13 @@ class Preferences:
         ]
 
 
+def _record(chooser: Chooser, model: str | None) -> Json:
+    record = {"provider": chooser.channel.name, "model": None, "effort": None}
+    if model or chooser.last_model():
+        record = chooser.with_effort(chooser.choose(model))._asdict()
+    return record | {"retries": retries.describe(chooser.channel.policy)}
+
+
 def check_files(config: Config, profile: str | None = None) -> list[Finding]:
     """All that would keep dsh from using its model settings, a file that does not parse too."""
     try:
@@ -101,7 +113,7 @@ def check_files(config: Config, profile: str | None = None) -> list[Finding]:
         if error.file in ("", str(config.dsh_home)) or isinstance(error.__cause__, OSError):
             raise
         return [error.finding()._replace(code="unreadable")]
-    found = prefs.findings()
+    found = [*prefs.findings(), *prefs.files.replaced_rows()]
     for document in prefs.files.documents():
         if document.encoding()[1] != "utf-8":
             message = "dsh reads only UTF-8; save the file in that encoding"

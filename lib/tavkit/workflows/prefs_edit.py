@@ -8,13 +8,13 @@ from typing import NamedTuple
 from tavkit import files
 from tavkit.base.errors import Finding, Report, TavError
 from tavkit.base.jsonio import Json
-from tavkit.base.times import from_millis, iso
+from tavkit.base.times import from_millis, iso, to_millis
 from tavkit.config import Config
 from tavkit.dsh import documents
 from tavkit.dsh.lock import dsh_lock
 from tavkit.masking import mask
 from tavkit.prefs import changes, choosing
-from tavkit.prefs.channels import DEFAULT, OFFICIAL, OFFICIAL_KEY, channel, channels
+from tavkit.prefs.channels import DEFAULT, OFFICIAL, OFFICIAL_KEY, channel
 from tavkit.prefs.remembered import Choice
 from tavkit.prefs.retries import Retries
 from tavkit.workflows.prefs import Preferences, memory_path, settings_location
@@ -42,11 +42,11 @@ class Editor:
         """The first channel becomes the default, unless dsh's built-in one has a key."""
 
         def change(prefs: Preferences) -> list[Json]:
-            is_first = not channels(prefs.settings) and not prefs.key(OFFICIAL_KEY)
+            is_first = prefs.is_unset() and not prefs.key(OFFICIAL_KEY)
             changes.add_channel(prefs.settings, provider, fields, models, replace=replace)
             if is_first:
                 changes.set_default(prefs.settings, prefs.choose(provider))
-            return [prefs.record(prefs.choose(provider))]
+            return [prefs.get(provider)]
 
         return self._edit(change)
 
@@ -65,27 +65,28 @@ class Editor:
 
         def change(prefs: Preferences) -> list[Json]:
             found = channel(prefs.settings, provider)
+            default = choosing.default_choice(prefs.settings)
+            is_default = provider == (default.provider if default else OFFICIAL)
+            # With no model named, the default keeps its own, whatever older logs may say.
+            own = default.model if default and is_default and found.serves(default.model) else None
+            name = model or own
             if retries is not None:
                 changes.set_retries(prefs.settings, found, retries)
             if tiers is not None:
-                changes.set_tiers(prefs.settings, found, prefs.choose(provider, model).model, tiers)
-            if not chooses and not model and not found.models:  # They are in dsh's catalog.
-                return [prefs.record(Choice(provider, "")) | {"model": None}]
-            choice = prefs.choose(provider, model, effort)
+                name = prefs.choose(provider, name).model
+                changes.set_tiers(prefs.settings, found, name, tiers)
             if chooses:
-                default = choosing.default_choice(prefs.settings)
-                _select(prefs, choice, provider == (default.provider if default else OFFICIAL))
-            if tiers is not None:
-                changes.refit_default(prefs.settings, choice, self.report)
-            return [prefs.record(choice)]
+                _select(prefs, prefs.choose(provider, name, effort), as_default=is_default)
+            if tiers is not None and name == own:
+                changes.refit_default(prefs.settings, self.report)
+            return [prefs.get(provider, name)]
 
         return self._edit(change, History(self.config, self.report) if chooses else None)
 
     def use(self, provider: str, model: str | None = None) -> Outcome:
         def change(prefs: Preferences) -> list[Json]:
-            choice = prefs.choose(provider, model)
-            _select(prefs, choice, as_default=True)
-            return [prefs.record(choice)]
+            _select(prefs, prefs.choose(provider, model), as_default=True)
+            return [prefs.get(provider)]
 
         return self._edit(change, History(self.config, self.report))
 
@@ -141,18 +142,20 @@ class Editor:
 def _learn(prefs: Preferences, history: History) -> list[Json]:
     default = choosing.default_choice(prefs.settings)
     last_set = {name: prefs.memory.updated_at(name) for name in prefs.memory.channels}
-    learned = {}
+    newest, learned = max(last_set.values(), default=0), {}
     for millis, choice in history.choices(default, prefs.files.source(DEFAULT).path):
-        if (at := iso(from_millis(millis))) > last_set.get(choice.provider, ""):
-            prefs.memory.remember(choice, at)
-            learned[choice.provider, choice.model] = {**choice._asdict(), "time": at}
+        if millis > last_set.get(choice.provider, 0):
+            prefs.memory.remember(choice, millis, is_newest=millis >= newest)
+            when = iso(from_millis(millis))
+            learned[choice.provider, choice.model] = {**choice._asdict(), "time": when}
     return sorted(learned.values(), key=lambda record: record["time"])
 
 
-def _select(prefs: Preferences, choice: Choice, as_default: bool) -> None:
-    now = iso(datetime.now(UTC))
+def _select(prefs: Preferences, choice: Choice, *, as_default: bool) -> None:
+    now = to_millis(datetime.now(UTC))
     if as_default:
         if leaving := choosing.default_choice(prefs.settings):
             prefs.memory.fill_in(leaving, now)
-        changes.set_default(prefs.settings, choosing.with_effort(prefs.settings, choice))
-    prefs.memory.remember(choice, now)
+        changes.set_default(prefs.settings, prefs.chooser(choice.provider).with_effort(choice))
+    # A log from a clock that runs ahead must not undo this choice.
+    prefs.memory.remember(choice, max(now, prefs.memory.updated_at(choice.provider)))
