@@ -31,7 +31,9 @@ def timings(cases: list[dict[str, Any]], runs: int = 2) -> dict[str, dict[str, A
     """By id: the best warm time in `ms`, and `activated` or `messages`. Empty without an oracle."""
     probe = subprocess.run([_PYTHON, "-c", "import playwright"], capture_output=True, check=False)
     if probe.returncode or not ORACLE.is_dir():
-        print("No oracle: it needs ../shared, and playwright in $TAV_ORACLE_PYTHON", file=sys.stderr)
+        print(
+            "No oracle: it needs ../shared, and playwright in $TAV_ORACLE_PYTHON", file=sys.stderr
+        )
         return {}
     lines = "".join(json.dumps(case) + "\n" for case in cases).encode()
     rows = _run(_PYTHON, "oracle.py", "--time", "--runs", str(runs), stdin=lines)

@@ -13,10 +13,8 @@ from tavkit.scene import Scene
 from . import books, lore_checks, options
 from .command import group
 from .messages import progress, report
-from .output import emit, styled, table
+from .output import emit
 from .scene import each_scene, scene_options
-
-_SHOWN_TURNS = 10
 
 
 @group
@@ -53,7 +51,7 @@ def trigger(scenes: Iterator[Scene], explain: bool, timers: str | None) -> None:
         scene.record = scene.record | carried
         return scan.trigger(scene, explain)
 
-    emit(each_scene(scenes, scanned), view=_explanation if explain else None)
+    emit(each_scene(scenes, scanned), view=lore_checks.view("activation"))
 
 
 @lore.command()
@@ -81,42 +79,7 @@ def stats(chats: tuple[str, ...], scenes: Iterator[Scene]) -> None:
                 counts.replay(with_chat(scene, path, Config(), report), path, shown)
         return counts.to_json()
 
-    emit(each_scene(scenes, counted), view=_statistics)
-
-
-def _explanation(result: Json) -> str:
-    parts = [styled(str(result["id"]), bold=True)] if "id" in result else []
-    for number, turn in enumerate(result.get("turns", [result]), 1):
-        rows = turn["explain"]
-        title = f"Turn {number}: " * ("turns" in result)
-        title += f"{len(turn['activated'])} of {len(rows)} entries fired"
-        parts.append(styled(title, bold=True))
-        parts += map(_verdict, rows)
-    return "\n".join(parts)
-
-
-def _verdict(row: Json) -> str:
-    mark = styled("+", fg="green") if row["fired"] else "-"
-    step = f"step {row['step']}, " if row["step"] else ""
-    notes = f" ({step}{row['position']})" if row["position"] else ""
-    name = styled(f"{row['book']}.{row['uid']}", dim=True)
-    why = styled(row["why"].replace("\n", "\\n")) + styled(notes, dim=True)
-    return f"{mark} {name} {styled(row['title'], bold=row['fired'])}: {why}"
-
-
-def _statistics(result: Json) -> str:
-    over = result["over_budget"]
-    summary = (
-        f"{result['turns']} turns, {result['tokens']} tokens of lore, "
-        f"{len(result['dead'])} dead entries, {len(over)} turns over budget"
-    )
-    rows = [row | {"share": f"{row['share']:.0%}"} for row in result["entries"]]
-    columns = ("book", "uid", "title", "fires", "share", "tokens", "cut")
-    parts = [table(rows, columns), styled(summary, bold=True)]
-    if over:
-        turns = [turn | {"cut": len(turn["cut"])} for turn in over[:_SHOWN_TURNS]]
-        parts.append(table(turns, ("chat", "messages", "budget", "cut")).rstrip())
-    return "\n".join(parts)
+    emit(each_scene(scenes, counted), view=lore_checks.view("statistics"))
 
 
 for command in (*books.COMMANDS, *lore_checks.COMMANDS):

@@ -1,21 +1,20 @@
 """The `lore` commands that study books: lint, test and graph."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import click
 
 from tavkit import files
 from tavkit.base.errors import Finding, surviving
 from tavkit.base.jsonio import Json
-from tavkit.base.text import one_line
 from tavkit.config import Config
 from tavkit.scene import Scene, ScopedBook
 
 from . import options
 from .command import FORMATS, Command
 from .findings import LINT_FORMATS, emit_findings, lint_options
-from .messages import report
+from .messages import report, say
 from .output import chosen_format, emit, styled, write, write_bytes, write_styled
 from .scene import changed, set_option
 
@@ -42,7 +41,9 @@ def lint(paths: list[str], changes: tuple[str, ...], strict: bool, ignore: tuple
                 found: list[Finding] = []  # What had to be mended on reading is a fault too.
                 for book in read_books(path, Config(), found.append):
                     found += rules.lint(_scene([book], changes))
-                yield from (finding._replace(file=name) for finding in found)
+                yield from (
+                    finding._replace(file=name) for finding in found if finding.severity != "info"
+                )
 
     emit_findings(findings(), strict=strict, ignore=ignore)
 
@@ -72,7 +73,7 @@ def test(paths: list[str], card: str | None, books: tuple[str, ...], seed: int |
 
         write(to_junit(results))
     else:
-        emit(results, columns=("passed", "name"), view=_test_result)
+        emit(results, columns=("passed", "name"), view=view("test_result"))
         if chosen_format() == "table":
             write_styled(
                 styled(f"{len(results) - failed} passed, {failed} failed", bold=True) + "\n"
@@ -110,9 +111,12 @@ def graph(paths: list[str], changes: tuple[str, ...], everything: bool, form: st
     found = list(links(library, scene.js))
     linked = [entry for link in found for entry in (link.source, link.target)]
     entries = filter(is_usable, library.entries) if everything else linked
+    if not (found or everything):
+        say("no entry pulls in another. --all draws the entries anyway")
     if form in FORMATS:
         click.get_current_context().meta["format"] = form
-        emit((link.to_json() for link in found), columns=("from", "to", "key", "conditional"))
+        columns = ("from", "to", "key", "conditional")
+        emit((link.to_json() for link in found), columns=columns, view=view("link"))
     elif form == "svg":
         from tavkit.engines.graphviz import to_svg
 
@@ -127,10 +131,14 @@ def _scene(books: list[ScopedBook], changes: tuple[str, ...]) -> Scene:
     return scene_of_books(books, functools.reduce(changed, changes, {}), Config(), report)
 
 
-def _test_result(result: Json) -> str:
-    mark = styled("ok  ", fg="green") if result["passed"] else styled("FAIL", fg="red")
-    lines = [f"{mark} {styled(one_line(result['name']))}"]
-    return "\n".join(lines + [f"     {styled(one_line(line))}" for line in result["failures"]])
+def view(name: str) -> Callable[[Json], str] | None:
+    """A function of `lore_views`. Only output for a terminal pays for importing that."""
+    if chosen_format() != "table":
+        return None
+    from . import lore_views
+
+    function: Callable[[Json], str] = getattr(lore_views, name)
+    return function
 
 
 COMMANDS = [lint, test, graph]

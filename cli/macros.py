@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from tavkit.base import jsonio
 from tavkit.base.jsonio import Json
 from tavkit.macros.engine import Macros
 from tavkit.scene import Scene
 
 from .command import group
-from .output import emit
+from .output import emit, styled
 from .scene import each_scene, text_scene_options
 
 
@@ -33,4 +34,14 @@ def expand(scenes: Iterator[Scene]) -> None:
         text = Macros(scene).expand(scene.record.get("text") or "")
         return {"text": text, "variables": scene.variables}
 
-    emit(each_scene(scenes, expanded))
+    emit(each_scene(scenes, expanded), view=text_view)
+
+
+def text_view(result: Json) -> str:
+    """The text as it reads, and under it each variable in its short form."""
+    lines = [styled(str(result["id"]), bold=True)] if "id" in result else []
+    lines.append(styled(result["text"].removesuffix("\n")))
+    for sign, scope in ((".", "local"), ("$", "global")):
+        for name, value in result.get("variables", {}).get(scope, {}).items():
+            lines.append(styled(f"{sign}{name} = {jsonio.dumps(value).decode()}", dim=True))
+    return "\n".join(lines)

@@ -1,5 +1,6 @@
 """`tav regex`."""
 
+import shutil
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +9,7 @@ import click
 from tavkit.base import shapes
 from tavkit.base.errors import surviving
 from tavkit.base.jsonio import Json
+from tavkit.base.text import one_line
 from tavkit.config import Config
 from tavkit.macros.engine import Macros
 from tavkit.scene import Scene
@@ -16,11 +18,13 @@ from tavkit.workflows import inputs
 
 from . import options
 from .command import group
+from .macros import text_view
 from .messages import report
-from .output import emit
+from .output import emit, styled
 from .scene import each_scene, text_scene_options
 
 _VIEWS = ("is_prompt", "is_markdown", "is_edit")
+_NOTES = {"promptOnly": "for prompts", "markdownOnly": "for display", "disabled": "disabled"}
 _SHAPE = {"placement": int, "depth": int} | dict.fromkeys(_VIEWS, bool)
 
 
@@ -46,7 +50,17 @@ def import_(paths: list[str]) -> None:
             with surviving(report):
                 yield from inputs.load_scripts(path, config, report)
 
-    emit(scripts(), columns=("scriptName", "findRegex", "replaceString", "placement", "disabled"))
+    emit(scripts(), columns=("scriptName", "findRegex", "replaceString"), view=_script)
+
+
+def _script(script: Json) -> str:
+    places = [name for name, code in PLACEMENTS.items() if code in (script.get("placement") or ())]
+    notes = [", ".join(places) or "no placement", *(n for f, n in _NOTES.items() if script.get(f))]
+    width = shutil.get_terminal_size().columns - len("  find  ")
+    lines = [f"{styled(one_line(str(script.get('scriptName'))), bold=True)} ({'; '.join(notes)})"]
+    for label, field in (("find", "findRegex"), ("put ", "replaceString")):
+        lines.append(f"  {label}  {styled(one_line(str(script.get(field) or ''), width))}")
+    return "\n".join(lines)
 
 
 @regex.command()
@@ -82,6 +96,8 @@ def apply(scenes: Iterator[Scene], placement: str | None, **given: Any) -> None:
         text = scripts.apply(
             asked.get("text", ""), asked["placement"], depth=asked.get("depth"), **views
         )
+        for finding in scripts.invalid():
+            scene.report(finding)
         return {"text": text}
 
-    emit(each_scene(scenes, applied))
+    emit(each_scene(scenes, applied), view=text_view)

@@ -1,6 +1,7 @@
 """Exact token counts. A vocabulary takes 150 ms or more to load, so only a count loads it."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import cache, cached_property
 
@@ -10,12 +11,12 @@ from tavkit.base.text import decode, well_formed
 
 Counter = Callable[[str], int]
 
-# The first vocabulary with a word that is in the model's name. SillyTavern, too, counts for a
-# model that it does not know with cl100k.
+# The first vocabulary whose pattern is in the model's name. SillyTavern, too, counts for a model
+# that it does not know with cl100k.
 _MODELS = {
-    "deepseek": ("deepseek",),
-    "o200k": ("gpt-4o", "gpt-4.1", "gpt-4.5", "gpt-5", "gpt-6", "gpt-oss", "o1", "o3", "o4-mini"),
-    "cl100k": ("",),
+    "deepseek": "deepseek",
+    "o200k": r"gpt-(?:4o|4\.[15]|5|6|oss)|(?<![a-z0-9])o[134](?![a-z0-9])",
+    "cl100k": "",
 }
 
 
@@ -36,7 +37,7 @@ def tokenizer_for(model: str, choice: str = "") -> Tokenizer:
 
 def vocabulary_of(model: str) -> str:
     name = model.lower()
-    return next(found for found, words in _MODELS.items() if any(word in name for word in words))
+    return next(found for found, pattern in _MODELS.items() if re.search(pattern, name))
 
 
 class _Vocabulary:

@@ -27,7 +27,9 @@ class Entry:
     fact: Json | None = None  # The world-state fact that it stands for.
 
     def __init__(self, scope: str, book: str, slot: str, data: Json) -> None:
-        self.scope, self.book, self.slot, self.data = scope, book, slot, data
+        self.scope, self.slot, self.data = scope, slot, data
+        # An entry that was saved with its book's name keeps it, whichever book it is in now.
+        self.book = book if "world" not in data else javascript.string(data["world"])
 
     @property
     def uid(self) -> Any:
@@ -39,11 +41,16 @@ class Entry:
         return entry_id(self.book, self.uid)
 
     @property
-    def label(self) -> str:
-        """How messages name it."""
-        return f"entry {self.uid} of {self.book}"
+    def name(self) -> str:
+        """How a sentence names it."""
+        return f'entry {self.uid} "{self.title}"'
 
-    @property
+    @cached_property
+    def label(self) -> str:
+        """How an error names it."""
+        return f"{self.name} of {self.book}"
+
+    @cached_property
     def title(self) -> str:
         names = (str(self.data.get("comment") or ""), ", ".join(self.keys), self.content)
         return one_line(next(filter(str.strip, names), ""), _TITLE_WIDTH)

@@ -41,7 +41,7 @@ def messages_of(items: Iterable[Any], user: str, char: str) -> list[Json]:
 
 def _failure(entry: Entry, verdict: Verdict) -> str:
     outcome = "fired" if verdict.fired else "did not fire"
-    return f"{entry.label} ({entry.title}) {outcome}: {verdict.to_json()['why']}"
+    return f"{entry.name} {outcome}: {verdict.to_json()['why']}"
 
 
 class Examiner:

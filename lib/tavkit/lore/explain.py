@@ -14,20 +14,18 @@ from tavkit.lore.matching import MAX_DEPTH, Lens, Piece
 from tavkit.lore.verdicts import Verdict
 
 if TYPE_CHECKING:
-    from tavkit.lore.scan import Scan
+    from tavkit.lore.scan import Activation, Scan
 
 # These verdicts were given before any key was tried, so they stand only if one would have matched.
 _WAITING = ("delayed-until-recursion", "excluded-from-recursion")
 
 
-def explanation(scan: "Scan", placed: list[placement.Placed]) -> list[Json]:
+def explanation(scan: "Scan", activation: "Activation") -> list[Json]:
     """A row for each entry: those that fired, in that order, then the rest in the scan's order."""
     _settle(scan)
-    places = {item.entry: placement.POSITIONS[item.position] for item in placed}
     rows = []
     for entry in dict.fromkeys([*scan.fired.values(), *scan.library.entries]):
-        row = entry.reference() | scan.verdicts[entry].to_json()
-        row["position"] = places.get(entry)
+        row = activation.reference(entry) | scan.verdicts[entry].to_json()
         if row["fired"] and not row["position"] and not entry.fact:
             fault = placement.homeless(entry) or "its text is empty"
             row["why"] += f", but nothing is sent: {fault}"

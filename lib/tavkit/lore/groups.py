@@ -41,14 +41,14 @@ class Contest:
             elif len(members) > 1 and (winner := _winner(members, roll)):
                 how = "by priority" if winner.data.get("groupOverride") else "in the draw"
                 losers = [entry for entry in members if entry is not winner]
-                self._drop(losers, f"lost group {name!r} to {winner.label} {how}")
+                self._drop(losers, f"lost group {name!r} to {winner.name} {how}")
 
     def _by_timers(self, name: str, timers: Timers) -> bool:
         members = self._groups[name]
         sticky = next(filter(timers.sticky.__contains__, members), None)
         if sticky:
             losers = [entry for entry in members if entry not in timers.sticky]
-            self._drop(losers, f"lost group {name!r} to {sticky.label}, which is sticky")
+            self._drop(losers, f"lost group {name!r} to {sticky.name}, which is sticky")
         cooling = [entry for entry in members if entry in timers.cooling]
         self._drop(cooling, f"is sticky, but in group {name!r} its cooldown counts")
         return sticky is not None
@@ -73,7 +73,7 @@ class Contest:
             elif self.left:
                 bystander, _ = self.left.popitem()
                 self.lost[bystander] = (
-                    f"{loser.label} lost in two groups, "
+                    f"{loser.name} lost in two groups, "
                     "and then SillyTavern drops the step's last entry as well"
                 )
 

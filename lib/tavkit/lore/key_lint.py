@@ -6,28 +6,18 @@ from functools import cached_property
 
 from tavkit.base import javascript
 from tavkit.base.protocols import JavaScript
+from tavkit.lore import everyday
 from tavkit.lore.entries import AND_ALL, AND_ANY, Entry
 from tavkit.lore.keys import as_regex, has_edges, locate
 from tavkit.lore.library import Library
-from tavkit.lore.matching import MESSAGE, Haystack, Lens, Piece
+from tavkit.lore.matching import MESSAGE, Haystack, Piece
+from tavkit.lore.mentions import mentions
 from tavkit.macros.engine import is_plain
-from tavkit.recall.lexicon import FUNCTION_CHARACTERS, STOP_WORDS
 from tavkit.scripts import regexes
 
 Faults = Iterator[tuple[str, str]]
 
-_SMALL_TALK = (
-    "I think that you are right, and there is nothing else for us to do here.",
-    "She looked at him for a moment and then asked what he was thinking about.",
-    "Well, it has been a long day. Are you coming with me or staying there?",
-    "They went on talking, although neither of them had anything more to say.",
-    "That is interesting. Can you tell me whether the others already know?",
-    "He started to answer, but he stopped and said it really did not matter.",
-    "我觉得你说得对，我们现在也没有别的事了。",
-    "她看了他一会儿，然后问他在想什么。",
-    "今天真是很长的一天，你要不要和我一起走？",
-)
-_BROAD = 3  # A key that matches this many of those sentences is reported.
+_BROAD = 3  # A key that matches this many everyday sentences is reported.
 _SPEAKERS = ("{{char}}", "{{user}}", "<bot>", "<char>", "<user>")
 _UNSPACED = "[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff]"  # Kana and Han.
 
@@ -39,7 +29,7 @@ class Keys:
         self.library, self.entries, self.js = library, entries, js
         self.talk = Haystack(library, [], js)
         self.lens = self.talk.lens
-        for sentence in _SMALL_TALK:
+        for sentence in everyday.SENTENCES:
             self.talk.add(Piece(MESSAGE, 0, sentence))
 
     def implies(self, entry: Entry, key: str, other: str) -> bool:
@@ -58,9 +48,15 @@ class Keys:
             key: regex
             for entry in self.entries
             for _, key in _each_key(entry)
-            if is_plain(key) and (regex := as_regex(key, entry.label))
+            if is_plain(key) and (regex := as_regex(key, entry))
         }
         return dict(zip(found, regexes.errors(self.js, list(found.values())), strict=True))
+
+    @cached_property
+    def talkative(self) -> set[tuple[Entry, str]]:
+        """The keys that match sentences about nothing."""
+        found = mentions(self.talk, self.entries)
+        return {(entry, key) for entry, key, pieces in found if len(pieces) >= _BROAD}
 
     @cached_property
     def unspaced(self) -> list[Entry]:
@@ -76,9 +72,9 @@ class Keys:
 
 def invalid_regex(entry: Entry, keys: Keys) -> Faults:
     for field, key in _each_key(entry):
-        if not (written := re.fullmatch(r"(?s)/.+/([dgimsuvxy]*)", key)):
+        if not (written := key[:1] == "/" and re.fullmatch(r"(?s)/.+/([dgimsuvxy]*)", key)):
             continue
-        if as_regex(key, entry.label):
+        if as_regex(key, entry):
             fault = keys.syntax_errors.get(key)
         elif unknown := set(written[1]) & set("dvx"):
             fault = f"SillyTavern does not take the flag {min(unknown)}"
@@ -91,24 +87,34 @@ def invalid_regex(entry: Entry, keys: Keys) -> Faults:
 def broad(entry: Entry, keys: Keys) -> Faults:
     if entry.secondary_keys and entry.logic in (AND_ANY, AND_ALL):
         return
+    lens = keys.lens(entry)
+    distinct: dict[str, int] = {}
     for index, written in enumerate(entry.keys):
-        key = javascript.trim(written)
+        distinct.setdefault(lens.spell(javascript.trim(written)), index)
+    for key, index in distinct.items():
+        field, written = f"key/{index}", entry.keys[index]
         if key.lower() in _SPEAKERS and keys.library.settings.include_names:
-            yield f"key/{index}", f'the key "{key}" fires on every message by that speaker'
-        elif written and _is_broad(key, entry, keys.lens(entry), keys):
-            yield f"key/{index}", f'the key "{written}" fires on almost any text'
+            yield field, f'the key "{written}" fires on every message by that speaker'
+        elif key in everyday.WORDS or (entry, written) in keys.talkative:
+            yield field, f'the key "{written}" fires on almost any text'
+        elif not lens.whole_words and (word := everyday.word_parts().get(key)):
+            yield field, f'the key "{written}" also fires inside "{word}". Set matchWholeWords'
 
 
-def _is_broad(key: str, entry: Entry, lens: Lens, keys: Keys) -> bool:
-    if lens.spell(key) in STOP_WORDS or key in FUNCTION_CHARACTERS:
-        return True
-    return len(list(keys.talk.find_each(key, entry, lens))) >= _BROAD
-
-
-def joined(entry: Entry, keys: Keys) -> Faults:
+def literal(entry: Entry, keys: Keys) -> Faults:
+    """Keys that were meant as a list or a pattern."""
     for field, key in _each_key(entry):
-        if not key.startswith("/") and (comma := re.search("[，、；]", key)):
+        if key.startswith("/"):
+            continue
+        if comma := re.search("[，、；]", key):
             yield field, f'"{key}" is one key: SillyTavern does not split keys at {comma[0]}'
+        elif re.fullmatch(r"\w[\w ]*\*|\*[\w ]*\w|\w+(\|\w+)+", key):
+            yield field, f'"{key}" is matched as it stands: a pattern must be written /like this/'
+
+
+def ignored(entry: Entry, keys: Keys) -> Faults:
+    if any(entry.data.get("keysecondary") or ()) and not entry.secondary_keys:
+        yield "selective", "its secondary keys are ignored, since it is not selective"
 
 
 def whole_word_trap(entry: Entry, keys: Keys) -> Faults:
@@ -128,7 +134,8 @@ def whole_word_trap(entry: Entry, keys: Keys) -> Faults:
 
 
 def _is_unspaced(key: str) -> bool:
-    return not key.startswith("/") and has_edges(key) and bool(re.search(_UNSPACED, key))
+    plain = not key.isascii() and not key.startswith("/")
+    return plain and has_edges(key) and bool(re.search(_UNSPACED, key))
 
 
 def _each_key(entry: Entry) -> Iterator[tuple[str, str]]:

@@ -10,6 +10,7 @@ from itertools import accumulate, pairwise
 import ahocorasick
 
 from tavkit.base import javascript
+from tavkit.lore.entries import Entry
 from tavkit.scripts.regexes import Regex
 
 _HEAD = 5  # Characters.
@@ -18,12 +19,12 @@ _WORD = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ012345678
 _SPACE = frozenset(javascript.WHITESPACE)
 
 
-def as_regex(key: str, label: str) -> Regex | None:
+def as_regex(key: str, entry: Entry) -> Regex | None:
     """The regex of a key written /pattern/flags. One that does not compile is plain text too."""
     written = key.startswith("/") and re.fullmatch(r"(?s)/(.+)/([gimsuy]*)", key)
     if not written or re.search(r"(?<!\\)/", written[1]):
         return None
-    return Regex(written[1].replace("\\/", "/", 1), written[2], label)
+    return Regex(written[1].replace("\\/", "/", 1), written[2], entry.label)
 
 
 def has_edges(key: str) -> bool:

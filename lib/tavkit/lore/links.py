@@ -6,12 +6,12 @@ Macros stay as written, since their values depend on a chat: {{char}} links to t
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tavkit.base import javascript
 from tavkit.base.jsonio import Json
 from tavkit.base.protocols import JavaScript
 from tavkit.lore.entries import DONT_ACTIVATE, Entry
 from tavkit.lore.library import Library
 from tavkit.lore.matching import Haystack
+from tavkit.lore.mentions import mentions
 
 
 class Link(NamedTuple):
@@ -36,16 +36,16 @@ def links(library: Library, js: JavaScript) -> Iterator[Link]:
     usable = [entry for entry in library.entries if is_usable(entry)]
     haystack = Haystack(library, [], js)
     haystack.add_entries((e, e.content) for e in usable if not e.data.get("preventRecursion"))
-    for target in usable:
-        if target.constant or target.data.get("excludeRecursion"):
-            continue
-        lens = haystack.lens(target)
-        sources: dict[object, str] = {}
-        for key in filter(None, target.keys):
-            for piece in haystack.find_each(javascript.trim(key), target, lens):
-                sources.setdefault(piece.origin, key)
-        for source, key in sources.items():
-            if isinstance(source, Entry) and source is not target:
+    targets = (e for e in usable if not (e.constant or e.data.get("excludeRecursion")))
+    linked = set()
+    for target, key, pieces in mentions(haystack, targets):
+        for source in (piece.origin for piece in pieces):
+            if (
+                isinstance(source, Entry)
+                and source is not target
+                and (source, target) not in linked
+            ):
+                linked.add((source, target))
                 yield Link(source, target, key)
 
 

@@ -9,6 +9,7 @@ from tavkit.base import shapes
 from tavkit.base.errors import Finding, Severity, TavError
 from tavkit.base.jsonio import pointer
 from tavkit.lore import key_lint, placement
+from tavkit.lore.avalanches import Avalanche, avalanches
 from tavkit.lore.budget import Budget
 from tavkit.lore.entries import AND_ALL, NOT_ALL, NOT_ANY, Entry
 from tavkit.lore.key_lint import Faults, Keys
@@ -16,9 +17,7 @@ from tavkit.lore.library import Library
 from tavkit.lore.links import is_usable, links
 from tavkit.scene import TYPES, Scene
 
-_AVALANCHE = 20  # Entries that one entry pulls in, directly or not, before it is reported.
-_AVALANCHES_SHOWN = 5
-
+_RISU_FOLDER = "\uf000folder:"
 _NUMBERS = "order position depth role probability selectiveLogic groupWeight scanDepth"
 _SWITCHES = (
     "constant selective disable useProbability groupOverride useGroupScoring caseSensitive "
@@ -46,31 +45,14 @@ class Book:
         self.ids = Counter(entry.id for entry in self.entries)
 
     @cached_property
-    def pulls(self) -> dict[Entry, list[Entry]]:
-        """The entries that each one is sure to pull in."""
-        found: dict[Entry, list[Entry]] = {}
-        for link in links(self.library, self.scene.js):
-            if not link.conditional:
-                found.setdefault(link.source, []).append(link.target)
-        return found
+    def avalanches(self) -> dict[Entry, Avalanche]:
+        found = links(self.library, self.scene.js)
+        return avalanches(found, len(self.entries), self.settings.max_recursion_steps)
 
     @cached_property
-    def avalanches(self) -> dict[Entry, int]:
-        """How many entries the worst pull in. In a tangled book, nearly all would qualify."""
-        hubs = sorted(self.pulls, key=lambda entry: -len(self.pulls[entry]))
-        found: dict[Entry, int] = {}
-        for entry in hubs:
-            if len(found) < _AVALANCHES_SHOWN and self._reach(entry, _AVALANCHE) >= _AVALANCHE:
-                found[entry] = self._reach(entry, len(self.entries))
-        return found
-
-    def _reach(self, start: Entry, enough: int) -> int:
-        seen, front = {start}, [start]
-        steps = self.settings.max_recursion_steps or len(self.entries)
-        while front and len(seen) <= enough and (steps := steps - 1) > 0:
-            front = list({to for entry in front for to in self.pulls.get(entry, ())} - seen)
-            seen.update(front)
-        return len(seen) - 1
+    def unplaced(self) -> list[Entry]:
+        """The entries without a position, as in a book from before there was a choice."""
+        return [e for e in self.entries if "position" not in e.data and e.content.strip()]
 
 
 def _wrong_type(entry: Entry, book: Book) -> Faults:
@@ -135,10 +117,17 @@ def _too_large(entry: Entry, book: Book) -> Faults:
 
 def _not_sent(entry: Entry, book: Book) -> Faults:
     if not entry.content.strip():
-        if (entry.constant or entry.keys) and not entry.data.get("automationId"):
+        # An empty constant is a heading or a Risu folder, and an empty member is a group's blank.
+        has_use = entry.constant or entry.groups or entry.data.get("automationId")
+        if any(entry.keys) and not has_use and not entry.keys[0].startswith(_RISU_FOLDER):
             yield "content", "sends nothing: its text is empty"
-    elif fault := placement.homeless(entry):
-        yield "position", f"sends nothing: {fault}"
+    elif "position" in entry.data:
+        if fault := placement.homeless(entry):
+            yield "position", f"sends nothing: {fault}"
+    elif entry is book.unplaced[0]:
+        hint = "Set one with `tav lore patch --set position=0`"
+        count = len(book.unplaced)
+        yield "position", f"sends nothing: it has no position. {hint}. Entries affected: {count}"
 
 
 def _duplicate_uid(entry: Entry, book: Book) -> Faults:
@@ -147,9 +136,10 @@ def _duplicate_uid(entry: Entry, book: Book) -> Faults:
 
 
 def _avalanche(entry: Entry, book: Book) -> Faults:
-    if reach := book.avalanches.get(entry):
-        counts = f"{reach} of the {len(book.entries)} entries, {len(book.pulls[entry])} directly"
-        yield "content", f"pulls in {counts}. Set preventRecursion, or limit the recursion steps"
+    if found := book.avalanches.get(entry):
+        counts = f"{found.in_all} of the {len(book.entries)} entries, {found.direct} directly"
+        when = ", on every turn" * entry.steady
+        yield "content", f"pulls in {counts}{when}. Set preventRecursion, or limit the steps"
 
 
 def _of_keys(rule: Callable[[Entry, Keys], Faults]) -> Callable[[Entry, Book], Faults]:
@@ -165,7 +155,8 @@ RULES: tuple[tuple[str, Severity, Callable[[Entry, Book], Faults]], ...] = (
     ("keyless", "warning", _keyless),
     ("not-sent", "warning", _not_sent),
     ("broad-key", "warning", _of_keys(key_lint.broad)),
-    ("joined-keys", "warning", _of_keys(key_lint.joined)),
+    ("literal-key", "warning", _of_keys(key_lint.literal)),
+    ("ignored-keys", "warning", _of_keys(key_lint.ignored)),
     ("whole-word", "warning", _of_keys(key_lint.whole_word_trap)),
     ("avalanche", "warning", _avalanche),
 )

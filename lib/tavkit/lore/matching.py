@@ -5,7 +5,6 @@ and searches it for each key. Here each piece passes through the key index once,
 is looked for only in the pieces that may hold it. Only other keys need the joined string.
 """
 
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -30,7 +29,7 @@ SOURCES = {
     "matchCreatorNotes": "creator_notes",
 }
 
-_JOINT = "\n\x01"  # Before each piece. Regex keys use \x01 to stay within one message.
+JOINT = "\n\x01"  # Before each piece. Regex keys use \x01 to stay within one message.
 
 
 class Piece:
@@ -39,7 +38,7 @@ class Piece:
     def __init__(self, kind: str, origin: int | str | Entry, text: str, depth: int = 0) -> None:
         self.kind, self.origin, self.text, self.depth = kind, origin, text, depth
         self.lowered = text.lower()
-        self.joint = _JOINT
+        self.joint = JOINT
 
 
 class Lens(NamedTuple):
@@ -63,6 +62,11 @@ class Lens(NamedTuple):
     def text_of(self, piece: Piece) -> str:
         return piece.text if self.case_sensitive else piece.lowered
 
+    def finds(self, key: str, piece: Piece) -> bool:
+        """Whether a plain key matches within a piece."""
+        spelled, text = self.spell(key), self.text_of(piece)
+        return self.shows(piece) and locate(spelled, text, self.whole_words) >= 0
+
     def for_regex(self) -> "Lens":
         """A regex has its own flags, and sees the text as it is."""
         return self._replace(case_sensitive=True, whole_words=False)
@@ -77,6 +81,7 @@ class Haystack:
         self.entries: set[Entry] = set()  # Those whose text is here.
         self._pieces: dict[str, list[Piece]] = {MESSAGE: [], FIELD: [], NOTE: [], ENTRY: []}
         self._holders: dict[str, list[Piece]] = {}
+        self._folded = ""  # All the pieces, case-folded, once a key outside the index needs them.
         self._joined: dict[Lens, str] = {}
         self._regex_offsets: dict[tuple[str, Lens], int] = {}
         self.read_messages(max(self.depth, library.deepest))
@@ -96,12 +101,13 @@ class Haystack:
         """Add the entries of one step. Between them stands only a line break."""
         for index, (entry, text) in enumerate(contents):
             piece = Piece(ENTRY, entry, text)
-            piece.joint = "\n" if index else _JOINT
+            piece.joint = "\n" if index else JOINT
             self.add(piece)
             self.entries.add(entry)
 
     def add(self, piece: Piece) -> None:
         self._pieces[piece.kind].append(piece)
+        self._folded = ""
         self._joined.clear()
         self._regex_offsets.clear()
         for key in self.library.index.keys_in(piece.text):
@@ -119,11 +125,21 @@ class Haystack:
             bool(entry.get("matchWholeWords", settings.match_whole_words)),
         )
 
+    def pieces(self) -> list[Piece]:
+        return [piece for kind in self._pieces.values() for piece in kind]
+
+    def holders(self, key: str) -> list[Piece]:
+        """The pieces that may hold a key as plain text. For most keys that is none."""
+        if self.library.is_indexed(key):
+            return self._holders.get(key.casefold(), [])
+        self._folded = self._folded or "".join(piece.text for piece in self.pieces()).casefold()
+        return self.pieces() if key.casefold() in self._folded else []
+
     def find(self, key: str, entry: Entry, lens: Lens) -> Piece | None:
         """A piece in which the key matches. Its macros have been expanded."""
         if self.library.is_indexed(key):
-            return next(self.find_each(key, entry, lens), None)
-        if regex := as_regex(key, entry.label):
+            return next((piece for piece in self.holders(key) if lens.finds(key, piece)), None)
+        if regex := as_regex(key, entry):
             job = key, lens.for_regex()
             self._run_regexes({job: regex})
             if (offset := self._regex_offsets[job]) >= 0:
@@ -133,19 +149,6 @@ class Haystack:
             return None
         return self._piece_at(offset, lens)
 
-    def find_each(self, key: str, entry: Entry, lens: Lens) -> Iterator[Piece]:
-        """The pieces that match a key on their own."""
-        if self.library.is_indexed(key):
-            pieces = list(filter(lens.shows, self._holders.get(key.casefold(), ())))
-        else:
-            pieces = [p for kind in self._pieces.values() for p in kind if lens.shows(p)]
-        if (regex := as_regex(key, entry.label)) and not regexes.errors(self.js, [regex])[0]:
-            texts = [_JOINT + piece.text for piece in pieces]
-            found = regexes.search(self.js, [regex], texts, [(0, n) for n in range(len(texts))])
-            return itertools.compress(pieces, found)
-        key = lens.spell(key)
-        return (p for p in pieces if locate(key, lens.text_of(p), lens.whole_words) >= 0)
-
     def prepare(self, entries: Iterable[Entry], **changes: Any) -> None:
         """Run together the regex keys of entries that are about to be judged."""
         self._run_regexes(
@@ -153,7 +156,7 @@ class Haystack:
                 (key, self.lens(entry)._replace(**changes).for_regex()): regex
                 for entry in entries
                 for key in map(javascript.trim, entry.keys + entry.secondary_keys)
-                if key[:1] == "/" and is_plain(key) and (regex := as_regex(key, entry.label))
+                if key[:1] == "/" and is_plain(key) and (regex := as_regex(key, entry))
             }
         )
 

@@ -35,6 +35,7 @@ class Activation:
         # The text of each entry that fired, in order of activation, before regex scripts.
         self.contents = {entry: scan.contents[entry] for entry in fired if not entry.fact}
         self.placed = placement.place(self.contents, scan.generation.scripts)
+        self._positions = {item.entry: placement.POSITIONS[item.position] for item in self.placed}
         self.facts = [entry.fact for entry in sorted(fired, key=attrgetter("rank")) if entry.fact]
         self.timers = scan.timers.state
         self.budget, self.overflowed = scan.budget.limit, scan.budget.overflowed
@@ -43,14 +44,18 @@ class Activation:
         if explain:
             from tavkit.lore.explain import explanation
 
-            self.explanation = explanation(scan, self.placed)
+            self.explanation = explanation(scan, self)
 
     def at(self, position: int) -> list[placement.Placed]:
         return [item for item in self.placed if item.position == position]
 
+    def reference(self, entry: Entry) -> Json:
+        """An entry's names, and where its text went."""
+        return entry.reference() | {"position": self._positions.get(entry)}
+
     def to_json(self) -> Json:
         return {
-            "activated": [entry.reference() for entry in self.contents],
+            "activated": [self.reference(entry) for entry in self.contents],
             **placement.to_json(self.placed),
             **({"world": self.facts} if self.facts else {}),
             "timers": self.timers,

@@ -5,6 +5,7 @@ dropped if the chat has not grown since it started, so a swipe or a rewind takes
 a hash of its entry, and no longer applies once the entry is edited.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -58,7 +59,8 @@ class Timers:
                 yield entry, name in self.state[kind]
 
     def _timer(self, kind: str, entry: Entry, *, protected: bool) -> Json:
-        end = self.length + (entry.whole(kind) or 0)
+        span = entry.number(kind)  # The chat reaches an end of 2.5 when it has 3 messages.
+        end = self.length + (math.ceil(span) if math.isfinite(span) else 0)
         return {"hash": entry.fingerprint, "start": self.length, "end": end, "protected": protected}
 
 

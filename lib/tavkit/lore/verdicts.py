@@ -57,7 +57,7 @@ class Verdict:
         origin = self.piece.origin if self.piece else None
         source: Json = {self.piece.kind: origin} if self.piece else {}
         if isinstance(origin, Entry):
-            where, source = origin.label, {"entry": {"book": origin.book, "uid": origin.uid}}
+            where, source = origin.name, {"entry": {"book": origin.book, "uid": origin.uid}}
         else:
             where = f"message {origin}" if MESSAGE in source else f"the {origin}".replace("_", " ")
         detail = f"{self.detail:g}" if isinstance(self.detail, float) else self.detail

@@ -17,6 +17,10 @@ _FORMATTING = 30  # What a character of a layout costs.
 _READING = 20_000  # What reading a date in an unusual spelling can cost.
 # Spellings that a browser reads one way, though others would not: (pattern, the same spelled out).
 _BROWSER_DATES = (
+    (r"(?i)\A(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ", ""),
+    (r"(?i)\b(jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?", r"\1"),
+    (r"\A(\d\d?/\d\d?/)([0-4]\d)\b", r"\g<1>20\2"),
+    (r"\A(\d\d?/\d\d?/)([5-9]\d)\b", r"\g<1>19\2"),
     (r"\A(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b", r"\3/\1/\2"),
     (r"\A(\d{4})-(\d\d)\Z", r"\1-\2-01"),
     (r"\A([A-Za-z]+),? (\d{4})\Z", r"\1 1 \2"),

@@ -7,7 +7,7 @@ from tavkit.macros import blocks, card, variables
 from tavkit.macros.budget import Budget
 from tavkit.macros.engine import Usage
 from tavkit.macros.expansion import modernized
-from tavkit.macros.syntax import MACRO_NESTING_LEVELS, Call
+from tavkit.macros.syntax import MACRO_NESTING_LEVELS, Call, Span
 from tavkit.macros.table import MACROS
 from tavkit.macros.tokens import VARIABLE
 from tavkit.scene import Scene
@@ -32,16 +32,18 @@ class _Survey:
         if "{{" not in text or depth > MACRO_NESTING_LEVELS:
             return
         for call, closer in blocks.pair(text, MACROS, self.budget):
-            arguments = [text[start:end] for start, end in call.arguments]
-            self.call(
-                call, arguments + ([text[call.end : closer.start]] if closer else []), depth, sure
-            )
+            self.call(text, call, (call.end, closer.start) if closer else None, depth, sure)
 
-    def call(self, call: Call, arguments: list[str], depth: int, sure: bool) -> None:
+    def call(self, text: str, call: Call, body: Span | None, depth: int, sure: bool) -> None:
         name = "" if call.scope else call.name.lower()
         lazy = name == "if" or call.operator.startswith(("??", "||"))
-        for argument in arguments:
-            self.text(argument, depth + 1, sure and not lazy)
+        arguments = [text[start:end] for start, end in [*call.arguments, *filter(None, [body])]]
+        if call.scope:  # A variable's value is not read again, so its broken calls run too.
+            for inner in call.inner:
+                self.call(text, inner, None, depth + 1, sure and not lazy)
+        else:
+            for argument in arguments:
+                self.text(argument, depth + 1, sure and not lazy)
         if call.scope:
             self.variable(variables.SCOPES[call.scope], call.name, variables.access(call), sure)
         elif name == "if" and arguments:

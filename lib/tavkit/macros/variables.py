@@ -104,8 +104,8 @@ def _as_read(value: Any) -> Any:
 
 
 def _as_stored(number: float) -> Any:
-    """JSON has no infinity, but its name reads back as the same number."""
-    return js.string(number) if math.isinf(number) else jsonio.loads(js.string(number))
+    """A whole number is written without a point."""
+    return number if math.isinf(number) else jsonio.loads(js.string(number))
 
 
 def _parsed(value: Any) -> Any:

@@ -40,6 +40,17 @@ function search([regexIndex, textIndex], shared) {
   return found && [found.index, found[0]];
 }
 
+function matching(index, shared) {
+  const regex = ready(shared, index);
+  if (!regex) return null;
+  const found = [];
+  shared.texts.forEach((text, at) => {
+    regex.lastIndex = 0;
+    if (regex.test(text)) found.push(at);
+  });
+  return found;
+}
+
 // Splits the text at the matches of the first regex in a chain that has any.
 function firstSplit([text, chain], shared) {
   for (let step = 0; step < chain.length; step++) {

@@ -44,6 +44,14 @@ def search(
     ]
 
 
+def matching(
+    js: JavaScript, regexes: Sequence[Regex], texts: Sequence[str]
+) -> list[list[int] | None]:
+    """For each regex, the indexes of the texts that it matches, or None if it is invalid."""
+    shared = {"regexes": _as_json(regexes), "texts": texts}
+    return js.map(_PROGRAM, "matching", list(range(len(regexes))), shared)
+
+
 def first_splits(
     js: JavaScript, regexes: Sequence[Regex], jobs: Sequence[tuple[str, Sequence[int]]]
 ) -> list[Split | None]:

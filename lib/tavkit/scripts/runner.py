@@ -4,17 +4,17 @@ Matching goes to the engine for all texts at once. A text whose next step could 
 is set aside and finished in its turn, so the result is that of doing one text after another.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from tavkit.base import javascript as js
-from tavkit.base.errors import naming
+from tavkit.base.errors import Finding, naming
 from tavkit.base.jsonio import Json
 from tavkit.macros.budget import STEP, Budget
 from tavkit.macros.card import dig
 from tavkit.macros.engine import Macros
 from tavkit.scene import Scene
-from tavkit.scripts.regexes import Regex, Split, first_splits
+from tavkit.scripts.regexes import Regex, Split, errors, first_splits
 from tavkit.scripts.script import Script
 
 USER_INPUT, AI_OUTPUT, SLASH_COMMAND, WORLD_INFO, REASONING = 1, 2, 3, 5, 6
@@ -63,6 +63,13 @@ class Scripts:
             text for s in self._scripts for text in (s.pattern, "$".join(s.template), *s.trims)
         )
         return any(self._macros.usage(text).written for text in texts)
+
+    def invalid(self) -> Iterator[Finding]:
+        """The scripts whose pattern does not compile. SillyTavern passes over them in silence."""
+        known = [regex for regex in self._steady_regexes if regex]
+        for regex, fault in zip(known, errors(self._macros.scene.js, known), strict=True):
+            if fault:
+                yield Finding("invalid-regex", f"never runs: {fault}", pointer=regex.label)
 
     def apply(
         self,
