@@ -7,10 +7,10 @@ from collections.abc import Iterable
 
 from tavkit.base.text import one_line
 from tavkit.base.times import from_millis
+from tavkit.recall.hits import Hit
 from tavkit.recall.items import Item
 from tavkit.recall.lexicon import CHATTER, COMMON_WORDS, STOP_WORDS
 from tavkit.recall.query import Query
-from tavkit.recall.ranker import Hit
 from tavkit.recall.words import is_fragment, is_unspaced, stem, terms
 
 _TAG = "recalled-memory"

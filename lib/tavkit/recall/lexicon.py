@@ -82,11 +82,37 @@ TIME_WORDS = _words("""
     昨日 今日 明日 先週 来週 先月 来月 曜日 어제 오늘 내일 지난 다음 작년 내년 요일
 """)
 
-# How a question asks for a time.
-WHEN_PHRASES = (
-    *("when ", "how long", "what year", "which year", "what month", "which month", "what date"),
-    *("what day", "什么时候", "何时", "哪天", "哪一天", "哪年", "多久", "いつ", "언제"),
-)
+NUMBER_WORDS = _words("""
+    two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty fifty
+    hundred thousand million dozen once twice second third fourth fifth
+    两 二 三 四 五 六 七 八 九 十 百 千 万 두 세 십 백 천
+""")
+
+# How a question asks for each kind of answer.
+ASKING_FOR = {
+    "time": (
+        *("when ", "how long", "what year", "which year", "what month", "which month", "what date"),
+        *("what day", "什么时候", "何时", "哪天", "哪一天", "哪年", "多久", "いつ", "언제"),
+    ),
+    "number": (
+        *("how many", "how much", "how long", "how old", "how often"),
+        *("多少", "多久", "几", "いくら", "いくつ", "얼마", "몇"),
+    ),
+    "name": ("where ", "which ", "who ", " name"),
+}
+
+# How a message asks when it has no question mark.
+QUESTION_OPENERS = _words("what whats why how who where which did does")
+QUESTION_ENDINGS = ("吗", "嗎", "呢", "么", "すか", "니까", "나요")
+
+FIRST_PERSON = _words("i my me mine 我 私 僕 내")
+SECOND_PERSON = _words("you your 你 您")
+
+# Words that ask for a memory, and are seldom in it.
+ASKING_WORDS = _words("""
+    according describe described discuss discussed likely mention mentioned mentions recall
+    remember remind said say talk talked tell told 记得 提到 说过
+""")
 
 # Speakers that are roles. In a query these are ordinary words, not names.
 ROLES = _words("user assistant system tool human ai bot agent model narrator")

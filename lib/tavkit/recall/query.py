@@ -5,7 +5,7 @@ from datetime import datetime
 from tavkit.recall.dates import periods
 from tavkit.recall.index import Index, on_days
 from tavkit.recall.items import ON_DAY, SPEAKER
-from tavkit.recall.lexicon import ROLES, STOP_WORDS, WHEN_PHRASES
+from tavkit.recall.lexicon import ASKING_FOR, FIRST_PERSON, ROLES, SECOND_PERSON, STOP_WORDS
 from tavkit.recall.rank import idf
 from tavkit.recall.words import query_terms, stem, words
 
@@ -19,7 +19,8 @@ class Query:
     def __init__(self, text: str, index: Index, now: datetime) -> None:
         self.text, self.words = text, words(text)
         self.asked = query_terms(text)
-        self.asks_when = any(phrase in text.casefold() for phrase in WHEN_PHRASES)
+        lowered = text.casefold()
+        self.wants = {kind for kind, ways in ASKING_FOR.items() if any(w in lowered for w in ways)}
 
         self.total = index.visible.bit_count()
         self.counts = index.counts(self.asked)
@@ -37,6 +38,11 @@ class Query:
                 self.speakers[name] = _SECOND_SPEAKER if self.speakers else 1.0
                 self.spoken = self.spoken or said
                 self.names.update(stem(word) for word in spelled if word not in ROLES)
+        is_of_oneself = FIRST_PERSON.intersection(self.words) and SECOND_PERSON.isdisjoint(
+            self.words
+        )
+        if is_of_oneself and not self.speakers and index.counts([SPEAKER + "user"]):
+            self.speakers["user"] = _SECOND_SPEAKER  # "Where do I live?"
 
         self.days: dict[int, float] = {}  # How near each day is to one that the query names.
         if named := periods(self.words, now.date())[:8]:

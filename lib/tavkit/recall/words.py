@@ -9,9 +9,18 @@ from operator import add
 
 import Stemmer
 
-from tavkit.recall.lexicon import FUNCTION_CHARACTERS, PLAIN_FORMS, STOP_WORDS
+from tavkit.recall.lexicon import (
+    ASKING_WORDS,
+    FUNCTION_CHARACTERS,
+    PLAIN_FORMS,
+    QUESTION_ENDINGS,
+    QUESTION_OPENERS,
+    STOP_WORDS,
+)
 
 _LONGEST_TERM = 48
+_LAST_SENTENCES = 200  # Characters.
+_ASKING = 0.3
 # Thai and Lao, Burmese, Khmer, kana, ideographs, Hangul syllables, and the rarer ideographs.
 _UNSPACED = (
     ("\u0e00", "\u0eff"),
@@ -63,6 +72,14 @@ def query_terms(text: str) -> dict[str, float]:
     return weights or dict.fromkeys(map(stem, found), 1.0)
 
 
+def is_question(text: str) -> bool:
+    """Whether a message asks something at its end, where a reply takes it up."""
+    end = text[-_LAST_SENTENCES:]
+    if "?" in end or "？" in end or end.endswith(QUESTION_ENDINGS):
+        return True
+    return end[-1:].isalnum() and text[:8].partition(" ")[0].lower() in QUESTION_OPENERS
+
+
 def is_fragment(term: str) -> bool:
     """Whether a term is one character of an unspaced script, and so perhaps half a word."""
     return len(term) == 1 and is_unspaced(term)
@@ -76,6 +93,8 @@ def is_unspaced(character: str) -> bool:
 def _weight(word: str) -> float:
     if word in STOP_WORDS:
         return 0.0
+    if word in ASKING_WORDS:
+        return _ASKING
     if not is_unspaced(word[0]):
         return 1.0
     particles = sum(c in FUNCTION_CHARACTERS or "ぁ" <= c <= "ゖ" for c in word)

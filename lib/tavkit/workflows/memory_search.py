@@ -8,6 +8,7 @@ from tavkit.base.jsonio import Json
 from tavkit.base.times import to_millis
 from tavkit.config import Config
 from tavkit.recall import ranker
+from tavkit.recall.hits import Hit
 from tavkit.recall.items import DAY, NO_FILTERS, Filters, Item
 from tavkit.recall.query import Query
 from tavkit.store.memory import Memory
@@ -58,7 +59,7 @@ class Searcher:
         records = list(map(self._record, quoted))
         return {"text": block, "hits": records, "tokens": evidence.tokens(block)}
 
-    def _hits(self, memory: Memory, text: str, k: int) -> tuple[Query, list[ranker.Hit]]:
+    def _hits(self, memory: Memory, text: str, k: int) -> tuple[Query, list[Hit]]:
         with memory.reading() as shelf:
             query = Query(text, shelf, self.now)
             meaning = self.embedder.closeness(shelf, query) if self.embedder else None
@@ -69,7 +70,7 @@ class Searcher:
         age = 0 if item.time is None else max(0, to_millis(self.now) - item.time)
         return float(0.5 ** (age / DAY / (self.half_life or 1)))
 
-    def _record(self, hit: ranker.Hit) -> Json:
+    def _record(self, hit: Hit) -> Json:
         record = hit.item.to_json() | {"score": _rounded(hit.score)}
         if self.explain:
             parts = {name: _rounded(part) for name, part in hit.parts.items() if part}

@@ -1,0 +1,48 @@
+"""Of two like facts the newer comes first. Otherwise age buries no evidence."""
+
+from functools import cache
+
+from tavkit.recall.hits import Hit
+from tavkit.recall.words import is_question, query_terms, terms
+
+_COMPARED = 20  # Places at the top whose hits give way to newer ones.
+_ALIKE = 0.5
+_READ = 600  # Characters. A fact is short.
+
+
+def newer_first(hits: list[Hit]) -> list[Hit]:
+    """Move each hit that tells a better one's fact anew to just before it."""
+
+    @cache
+    def wordings(hit: Hit) -> tuple[set[str], set[str]]:
+        """Two facts are alike in their subject, or in the frame of their sentence."""
+        text = hit.item.text[:_READ]
+        return set(query_terms(text)), set(terms(text))
+
+    def is_alike(one: Hit, other: Hit) -> bool:
+        pairs = zip(wordings(one), wordings(other), strict=True)
+        return any(2 * len(a & b) >= _ALIKE * (len(a) + len(b)) for a, b in pairs)
+
+    order: dict[Hit, None] = {}
+    for old in hits[:_COMPARED]:
+        if old.own and old not in order:
+            held = set(old.own)
+            rivals = (new for new in hits if held.issubset(new.own) and new not in order)
+            newer = [new for new in rivals if _may_replace(new, old) and is_alike(new, old)]
+            order |= dict.fromkeys(sorted(newer, key=lambda hit: hit.item.age_order, reverse=True))
+        order[old] = None
+    order |= dict.fromkeys(hits)
+    for hit, score in zip(order, [hit.score for hit in hits], strict=True):  # Scores still fall.
+        hit.add("newer", score - hit.score)
+        hit.score = score
+    return list(order)
+
+
+def _may_replace(new: Hit, old: Hit) -> bool:
+    """A reply that echoes a fact is no news, and nor is a question, or a day that was not asked."""
+    return (
+        new.item.age_order > old.item.age_order
+        and (new.item.speaker == old.item.speaker or new.item.session != old.item.session)
+        and all(new.parts.get(name, 0) >= old.parts.get(name, 0) for name in ("speaker", "date"))
+        and not is_question(new.item.text)
+    )
