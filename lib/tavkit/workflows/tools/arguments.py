@@ -10,10 +10,8 @@ from tavkit.workflows.tools.tool import Tool
 _TYPES: dict[str, Any] = {
     "string": str,
     "integer": int,
-    "number": shapes.NUMBER,
     "boolean": bool,
     "array": list,
-    "object": dict,
 }
 # Keyword: whether a value keeps it, and what the value must be.
 _RULES: dict[str, tuple[Any, str]] = {
@@ -37,6 +35,8 @@ def checked(tool: Tool, given: Any) -> Json:
     for name, value in arguments.items():
         if name not in tool.parameters:
             raise TavError(f"there is no argument {name!r:.60}", hint=usage)
+        if isinstance(value, float) and value.is_integer():  # To JSON Schema, 5.0 is an integer.
+            value = arguments[name] = int(value)
         _check(value, tool.parameters[name], name)
     for name in tool.required:
         if name not in arguments or not str(arguments[name]).strip():

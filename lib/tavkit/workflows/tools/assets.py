@@ -6,7 +6,6 @@ from tavkit import assets
 from tavkit.base import jsonio
 from tavkit.base.errors import TavError
 from tavkit.base.jsonio import Json
-from tavkit.workflows.stories import setup
 from tavkit.workflows.tools import budget
 from tavkit.workflows.tools.tool import Caller, Tool, integer, string
 
@@ -48,6 +47,8 @@ def _read(caller: Caller, kind: str, name: str, pointer: str = "", offset: int =
 
 
 def _value(caller: Caller, kind: str, name: str) -> Any:
+    from tavkit.workflows.stories import setup
+
     config, report = caller.config, caller.report
     if caller.story:
         with caller.session() as session:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from tavkit.base.errors import TavError, naming
 from tavkit.base.jsonio import Json
 from tavkit.story import world
-from tavkit.workflows.stories import facts
-from tavkit.workflows.tools.tool import Caller, Tool, integer, string, strings
+from tavkit.workflows.tools.tool import Caller, Tool, integer, picked, string, strings
 
 
 def _read(caller: Caller, query: str = "", ref: str = "", book: str = "", k: int = 6) -> Json:
     from tavkit.lore.lookup import look_up
+    from tavkit.workflows.stories import facts
 
     with caller.session() as session:
         books = facts.current_books(session)
@@ -32,6 +32,8 @@ def _change(
     keys: Sequence[str] = (),
     expires: str = "",
 ) -> Json:
+    from tavkit.workflows.stories import facts
+
     if type == "add" and ref:
         raise TavError("add takes no ref", hint="To replace a fact or an entry, use type update")
     if type != "add" and not ref:
@@ -40,7 +42,7 @@ def _change(
         until = facts.expiry(expires, caller.now) if expires else None
     with caller.session(write=True) as session:
         made = facts.change(session, type, text, ref or None, keys=keys, expires=until)
-    return {key: made[key] for key in ("id", "type", "keys", "ref", "expires") if made[key]}
+    return picked(made, "id", "type", "keys", "ref", "expires")
 
 
 _REF = "An entry or fact as BOOK.UID, from lore_read."

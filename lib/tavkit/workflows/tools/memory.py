@@ -1,20 +1,24 @@
 """The tools that search and write the caller's memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from tavkit.base.errors import TavError, naming
 from tavkit.base.jsonio import Json
 from tavkit.base.times import parse_since
-from tavkit.recall.items import Filters
+from tavkit.recall.items import NO_FILTERS, Filters
 from tavkit.workflows import memory as notes
 from tavkit.workflows.memory_search import search
-from tavkit.workflows.tools.tool import Caller, Tool, integer, string, strings
+from tavkit.workflows.tools import budget
+from tavkit.workflows.tools.tool import Caller, Tool, integer, picked, string, strings
 
-_SHOWN = ("id", "kind", "speaker", "time", "text", "tags", "keys")
-_EVERYTHING = Filters()
+# One note that a model writes.
+TOOL_NOTE_CHARACTERS = 4000
+
+_EXPAND_TOKENS = 2500
 
 
-def _search(caller: Caller, query: str, k: int = 5, filters: Filters = _EVERYTHING) -> Json:
+def _search(caller: Caller, query: str, k: int = 5, filters: Filters = NO_FILTERS) -> Json:
     config, report = caller.config, caller.report
     with caller.memory() as memory:
         hits = search(memory, config, query, now=caller.now, report=report, k=k, filters=filters)
@@ -49,7 +53,7 @@ def _update(
 ) -> Json:
     if not (text or tags or keys):
         raise TavError("there is nothing to change", hint="Give text, tags or keys")
-    with caller.memory(write=True) as memory:
+    with caller.memory(write=True) as memory, _finding():
         config, now = caller.config, caller.now
         return _shown(
             notes.update_note(memory, config, id, now=now, text=text, tags=tags, keys=keys)
@@ -57,12 +61,34 @@ def _update(
 
 
 def _expand(caller: Caller, id: str, around: int = 2) -> Json:
-    with caller.memory() as memory:
-        return {"items": [_shown(item) for item in notes.expand(memory, id, around)]}
+    with caller.memory() as memory, _finding():
+        items = notes.expand(memory, id, around)
+    # A reply is cut from its end, so a turn's neighbours must give way before it does.
+    while around and not budget.fits(_reply(items), _EXPAND_TOKENS, caller.config):
+        if not any(id in (item["id"], item["ref"]) for item in items[1:]):
+            break
+        with caller.memory() as memory:
+            items = notes.expand(memory, id, around := around - 1)
+    return _reply(items)
+
+
+def _reply(items: list[Json]) -> Json:
+    return {"ok": True, "items": [_shown(item) for item in items]}
+
+
+@contextmanager
+def _finding() -> Iterator[None]:
+    """Point a model that gave an unknown id to a tool, not to a command."""
+    try:
+        yield
+    except TavError as error:
+        if "tav memory list" in error.hint:
+            error.hint = "memory_search gives the ids"
+        raise
 
 
 def _shown(item: Json) -> Json:
-    return {key: item[key] for key in _SHOWN if item.get(key)}
+    return picked(item, "id", "kind", "speaker", "time", "text", "tags", "keys")
 
 
 _QUERY = {
@@ -73,6 +99,7 @@ _LABELS = {
     "tags": strings("Categories."),
     "keys": strings("Names and other words to find it by."),
 }
+_FACT = string("The fact, in a sentence or two that stand alone.", maxLength=TOOL_NOTE_CHARACTERS)
 _TIME = "an ISO 8601 time, or an age such as 7d."
 
 TOOLS = (
@@ -89,7 +116,7 @@ TOOLS = (
         "memory_write",
         "Remember one lasting fact. A fact that is already known is reported, not stored again.",
         _write,
-        {"text": string("The fact, in a sentence or two that stand alone."), **_LABELS},
+        {"text": _FACT, **_LABELS},
         required=("text",),
         writes=True,
         in_turns=True,
@@ -98,8 +125,7 @@ TOOLS = (
         "memory_update",
         "Correct a note. New text replaces the old; tags and keys are added.",
         _update,
-        {"id": string("The note's id, from memory_search."), "text": string("The fact now.")}
-        | _LABELS,
+        {"id": string("The note's id, from memory_search."), "text": _FACT} | _LABELS,
         required=("id",),
         writes=True,
         in_turns=True,
@@ -113,7 +139,7 @@ TOOLS = (
             "around": integer("Messages on each side, 2 by default.", 0, 10),
         },
         required=("id",),
-        budget=2500,
+        budget=_EXPAND_TOKENS,
     ),
     Tool(
         "memory_search_raw",

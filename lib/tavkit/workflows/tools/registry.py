@@ -5,13 +5,14 @@ from typing import Any
 
 from tavkit.base.errors import TavError, naming
 from tavkit.base.jsonio import Json
-from tavkit.workflows.tools import arguments, assets, budget, lore, memory
+from tavkit.base.text import clip
+from tavkit.workflows.tools import arguments, assets, budget, dreams, lore, memory
 from tavkit.workflows.tools.tool import Caller, Tool
 
-TOOLS: Sequence[Tool] = (*memory.TOOLS, *lore.TOOLS, *assets.TOOLS)
+TOOLS: Sequence[Tool] = (*memory.TOOLS, *lore.TOOLS, *assets.TOOLS, *dreams.TOOLS)
 TURN_TOOLS: Sequence[Tool] = tuple(tool for tool in TOOLS if tool.in_turns)
 
-_ERROR_TOKENS = 600
+_ERROR_WIDTH = 600
 
 
 def call(name: str, given: Any, caller: Caller, tools: Sequence[Tool] = TOOLS) -> Json:
@@ -30,4 +31,8 @@ def answer(name: str, given: Any, caller: Caller, tools: Sequence[Tool] = TOOLS)
     try:
         return call(name, given, caller, tools)
     except TavError as error:
-        return budget.fitted({"ok": False, "error": str(error)}, _ERROR_TOKENS, caller.config)
+        return refusal(error)
+
+
+def refusal(error: TavError) -> Json:
+    return {"ok": False, "error": clip(str(error), _ERROR_WIDTH)}
