@@ -21,8 +21,12 @@ _OPENING = (
 _CLOSING = f"</{_TAG}>"
 
 # Evidence is counted in ordinary words.
-_WEAK, _PROPER_NAME, _NEARBY = 0.3, 2.0, 0.6
-_LEAST, _ENOUGH, _SHARE = 0.9, 2.0, 0.25
+_WEAK, _PROPER_NAME, _CHARACTER = 0.3, 2.0, 0.45
+_LEAST, _ENOUGH, _SHARE = 0.89, 2.0, 0.3
+_NEARBY, _IN_REPLY = (
+    0.6,
+    0.5,
+)  # A nearby word's share, unless it is heard as strongly as in a reply.
 _CLOSE_IN_MEANING = 0.5
 _LETTERS = bytes(byte if chr(byte).isalpha() else 32 for byte in range(128)).ljust(256)
 _CHEAP_BYTES = b" abcdefghijklmnopqrstuvwxyz" + bytes(range(128, 256))
@@ -34,7 +38,12 @@ def relevant(hits: Iterable[Hit], query: Query) -> list[Hit]:
     needed = min(whole * 0.99, max(_LEAST, min(_SHARE * whole, _ENOUGH)))
 
     def is_relevant(hit: Hit) -> bool:
-        held = sum(worth.get(t, 0) * (1 if t in hit.own else _NEARBY) for t in hit.heard)
+        shares = {query.stands_for[t]: _NEARBY for t in hit.own if t in query.stands_for}
+        for term, strength in hit.heard.items():
+            shares[term] = 1 if term in hit.own or strength >= _IN_REPLY else _NEARBY
+        if hit.parts.get("speaker") and shares:
+            shares |= dict.fromkeys(query.names, 1)
+        held = sum(worth.get(term, 0) * share for term, share in shares.items())
         keys = map(terms, hit.item.fields.get("keys", ()))
         return (
             held >= needed > 0
@@ -80,16 +89,21 @@ def _worth(query: Query) -> dict[str, float]:
     pairs = zip(query.text.split(), query.text.split()[1:], strict=False)
     capitals = (word for last, word in pairs if word[0].isupper() and last[-1] not in '.!?:"*')
     names = set(terms(" ".join(capitals)))
+    empty = (STOP_WORDS, COMMON_WORDS, CHATTER)
+    vague = "".join(word for word in query.words if any(word in some for some in empty))
     worth = {}
     for word in query.words:
         term = stem(word)
         if term not in query.asked or word in STOP_WORDS or word in CHATTER:
             continue
         is_everywhere = query.counts.get(term, 0) > max(20, query.total // 4)
-        if word in COMMON_WORDS or term in COMMON_WORDS or term in query.names or is_everywhere:
+        is_weak = not COMMON_WORDS.isdisjoint((word, term)) or term in query.names or is_everywhere
+        if is_fragment(word):
+            worth[term] = _CHARACTER * (_WEAK if is_weak or word in vague else 1)
+        elif is_unspaced(word[0]):  # A pair that no item holds may well straddle two words.
+            worth[term] = _WEAK * query.asked[term] * (term in query.counts and not is_weak)
+        elif is_weak or query.asked[term] < 1:
             worth[term] = _WEAK
-        elif is_unspaced(word[0]):
-            worth[term] = query.asked[term] * (_WEAK if is_fragment(word) else 0.8)
         else:
             worth[term] = _PROPER_NAME if term in names else 1.0
     return worth

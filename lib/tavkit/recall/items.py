@@ -1,6 +1,6 @@
 """What memory holds. An item's id is its key, which is the same in every store it travels to."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -98,6 +98,7 @@ class Filters(NamedTuple):
     skip_layers: Container[int] = ()  # Leaves out these layers' turns.
     skip_session: tuple[str, int] | None = None  # Leaves out a session's turns from a time on.
     skip_refs: Container[object] = ()  # A search leaves out the turns that came with these ids.
+    keep: Callable[[Item], bool] | None = None  # A search asks it of the best candidates only.
 
 
 NO_FILTERS = Filters()

@@ -71,7 +71,8 @@ def _gather(
             allowed = bits.without(allowed, index.with_refs(session, filters.skip_refs))
     context.listen(read, query, index.size)
     wordless = {*near, *bits.among(query.dated, read, index.size)}
-    return [hit for hit in hits if hit.heard or hit.item.position in wordless]
+    hits = [hit for hit in hits if hit.heard or hit.item.position in wordless]
+    return [hit for hit in hits if not filters.keep or filters.keep(hit.item)]
 
 
 def _score_words(hits: list[Hit], query: Query) -> None:

@@ -44,7 +44,7 @@ class Searcher:
         found: list[Json] = []
         for memory in memories:
             query, hits = self._hits(memory, text, k)
-            held = max((sum(map(query.asked.__getitem__, hit.heard)) for hit in hits), default=0)
+            held = max((sum(query.asked.get(t, 0) for t in hit.heard) for hit in hits), default=0)
             share = (held + 0.1) / (sum(query.asked.values()) + 0.1)
             for hit in hits[:k]:
                 hit.scale("workspace", share)
