@@ -105,3 +105,8 @@ def test_a_wrong_type_is_pointed_at():
     shapes.check({"rows": [{"n": None}, {"other": 1}]}, {"rows": [{"n": int}]})
     with pytest.raises(TavError, match="/rows/1/n: must be a number, not text"):
         shapes.check({"rows": [{"n": 1}, {"n": "2"}]}, {"rows": [{"n": shapes.NUMBER}]})
+
+
+def test_infinity_is_null_on_both_paths():
+    assert jsonio.dumps([float("inf")]) == b"[null]"
+    assert jsonio.dumps([float("inf"), "\ud800"]) == b'[null,"\\ud800"]'

@@ -180,3 +180,11 @@ def test_a_batch_goes_on_past_a_bad_book(tav):
 def test_a_whole_number_may_have_a_point(tav):
     [book] = tav("lore", "import", stdin='{"entries": {"3": {"uid": 3.0, "key": ["lamp"]}}}')
     assert repr(book["entries"]["3"]["uid"]) == "3"
+
+
+def test_a_missing_enabled_is_reported_once(tav):
+    book = {"entries": [{"keys": ["lamp"], "content": "Lit."}]}
+    tav.write("book.json", book)
+    tav.write("card.json", {"spec": "chara_card_v2", "data": {"name": "A", "character_book": book}})
+    for args in (["import", "book.json"], ["import", "card.json"], ["trigger", "--card=card.json"]):
+        assert tav.run("lore", *args).stderr.count(b"`enabled`") == 1, args

@@ -59,7 +59,8 @@ def dumps(value: Any, *, indent: bool = False, sort_keys: bool = False) -> bytes
         return orjson.dumps(value, option=options)
     except orjson.JSONEncodeError:
         layout: Json = {"indent": 2} if indent else {"separators": (",", ":")}
-        text = json.dumps(value, ensure_ascii=False, sort_keys=sort_keys, **layout)
+        finite = json.loads(json.dumps(value), parse_constant=lambda _: None)  # As orjson does.
+        text = json.dumps(finite, ensure_ascii=False, sort_keys=sort_keys, **layout)
         return text.encode("utf-8", "backslashreplace")
 
 

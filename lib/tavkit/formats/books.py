@@ -46,9 +46,9 @@ def to_world_info(document: Any, report: Report) -> Json:
     if dialect == "world-info":
         return _mended(document, report)
     if dialect == "character-book":
-        return from_character_book(document, report)
+        return _from_lone_book(document, report)
     if dialect == "lorebook-v3":
-        return from_character_book(document.get("data"), report)
+        return _from_lone_book(document.get("data"), report)
     if dialect == "card":
         from tavkit.cards.convert import to_v3
 
@@ -75,6 +75,16 @@ def book_of_card(card: Json, report: Report) -> Json:
     if not card["data"].get("character_book"):
         raise TavError("the card holds no lorebook")
     return from_character_book(card["data"]["character_book"], report)
+
+
+def _from_lone_book(book: Json, report: Report) -> Json:
+    """For a book in a card, reading the card gives this warning."""
+    converted, entries = from_character_book(book, report), book.get("entries") or []
+    rows = entries.values() if isinstance(entries, dict) else entries
+    if unset := sum("enabled" not in row for row in rows):
+        message = f"`enabled` is missing in {unset} of the book's entries, so they are disabled"
+        report(Finding("missing-enabled", message))
+    return converted
 
 
 def _has(entry: Any, key: str) -> bool:

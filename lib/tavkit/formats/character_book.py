@@ -89,9 +89,6 @@ def from_character_book(book: Any, report: Report, *, as_tavern: bool = False) -
             report(Finding("duplicate-id", message, pointer=pointer("entries", index)))
         entry = {"uid": uid} | _world_info_entry(row, index)
         entries[str(uid)] = entry if as_tavern else _with_riders(entry, row)
-    if unset := sum("enabled" not in row for row in rows):
-        message = f"`enabled` is missing in {unset} of the book's entries, so they are disabled"
-        report(Finding("missing-enabled", message))
     return {**book, "entries": entries}
 
 

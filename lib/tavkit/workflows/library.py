@@ -16,7 +16,7 @@ from tavkit.config import Config
 from tavkit.formats import books, personas, presets, scripts
 from tavkit.workflows import inputs
 
-_LOADERS: dict[str, Callable[[str, Config, Report], Any]] = {
+LOADERS: dict[str, Callable[[str, Config, Report], Any]] = {
     "card": inputs.load_card,
     "book": lambda ref, config, report: inputs.load_book(ref, config, report)[1],
     "preset": inputs.load_preset,
@@ -83,7 +83,7 @@ def describe(kind: str, name: str, config: Config) -> Json:
 
 
 def contents(kind: str, name: str, config: Config, report: Report) -> Any:
-    return _LOADERS[kind](str(assets.path_of(config, kind, name)), config, report)
+    return LOADERS[kind](str(assets.path_of(config, kind, name)), config, report)
 
 
 def as_text(path: str) -> str:
@@ -105,7 +105,7 @@ def save_text(kind: str, path: str, text: str, report: Report) -> None:
 
 def _loaded(kind: str, ref: str, config: Config, report: Report) -> Any:
     if kind != "preset":
-        return _LOADERS[kind](ref, config, report)
+        return LOADERS[kind](ref, config, report)
     preset = inputs.load_preset(ref, config, report, secrets=True)
     if secrets := presets.secrets_in(preset):
         report(Finding("connection-secret", f"{', '.join(secrets)} left out of the copy", file=ref))

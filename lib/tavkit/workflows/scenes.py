@@ -7,7 +7,7 @@ from typing import Any
 
 from tavkit import assets
 from tavkit.base import jsonio, shapes
-from tavkit.base.errors import Finding, Report, TavError, naming
+from tavkit.base.errors import Finding, Report, TavError, ignore, naming
 from tavkit.base.jsonio import Json
 from tavkit.cards.convert import to_v3
 from tavkit.config import TOKENIZER, Config
@@ -61,7 +61,9 @@ def make_scene(
     """
     shapes.check(record, _SHAPE)
     given = shapes.without_nulls(record)
-    card = _as_imported(to_v3(given.get("card", _BLANK_CARD), report))
+    card = given.get("card", _BLANK_CARD)
+    # The faults of a card with a `_source` were reported when it was read.
+    card = _as_imported(to_v3(card, ignore if "_source" in card else report))
     model = given.get("model", _MODEL)
     variables: Json = {"local": {}, "global": {}} | shapes.without_nulls(given.get("variables", {}))
     return Scene(
