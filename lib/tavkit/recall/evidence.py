@@ -23,10 +23,8 @@ _CLOSING = f"</{_TAG}>"
 # Evidence is counted in ordinary words.
 _WEAK, _PROPER_NAME, _CHARACTER = 0.3, 2.0, 0.45
 _LEAST, _ENOUGH, _SHARE = 0.89, 2.0, 0.3
-_NEARBY, _IN_REPLY = (
-    0.6,
-    0.5,
-)  # A nearby word's share, unless it is heard as strongly as in a reply.
+# A nearby word's share, unless it is heard as strongly as a question is in its answer.
+_NEARBY, _IN_REPLY = 0.6, 0.5
 _CLOSE_IN_MEANING = 0.5
 _LETTERS = bytes(byte if chr(byte).isalpha() else 32 for byte in range(128)).ljust(256)
 _CHEAP_BYTES = b" abcdefghijklmnopqrstuvwxyz" + bytes(range(128, 256))
@@ -38,9 +36,10 @@ def relevant(hits: Iterable[Hit], query: Query) -> list[Hit]:
     needed = min(whole * 0.99, max(_LEAST, min(_SHARE * whole, _ENOUGH)))
 
     def is_relevant(hit: Hit) -> bool:
-        shares = {query.stands_for[t]: _NEARBY for t in hit.own if t in query.stands_for}
-        for term, strength in hit.heard.items():
-            shares[term] = 1 if term in hit.own or strength >= _IN_REPLY else _NEARBY
+        shares = {
+            term: 1 if term in hit.own or strength >= _IN_REPLY else _NEARBY
+            for term, strength in hit.heard.items()
+        }
         if hit.parts.get("speaker") and shares:
             shares |= dict.fromkeys(query.names, 1)
         held = sum(worth.get(term, 0) * share for term, share in shares.items())

@@ -23,8 +23,8 @@ class Index(Protocol):
     def counts(self, terms: Collection[str]) -> dict[str, int]:
         """How many items hold each term. Terms that none holds are left out."""
 
-    def endings(self, prefix: str) -> list[str]:
-        """What follows a prefix in the terms or labels that have it. Some may be on no item."""
+    def labels(self, prefix: str) -> list[str]:
+        """The values of one kind of label. Some may be on no visible item."""
 
     def items(self, positions: Iterable[int]) -> list[Item]: ...
 
@@ -65,7 +65,7 @@ def on_days(index: Index, days: Iterable[int]) -> int:
 def _between(index: Index, first: int, last: int, within: int) -> int:
     """Labels settle the whole days, so only the two days at the ends are read."""
     ends = first // DAY, last // DAY
-    whole = on_days(index, (d for d in map(int, index.endings(ON_DAY)) if ends[0] < d < ends[1]))
+    whole = on_days(index, (d for d in map(int, index.labels(ON_DAY)) if ends[0] < d < ends[1]))
     doubtful = index.items(bits.newest_first(within & on_days(index, ends)))
     inside = [item.position for item in doubtful if first <= (item.time or 0) <= last]
     return within & whole | bits.from_positions(inside, index.size)

@@ -39,8 +39,8 @@ COMMON_WORDS = _words("""
 
 # Words that keep a talk going and are about nothing.
 CHATTER = _words("""
-    ahead bye continue cool fine good goodbye great hello help hey hi morning nice oh ok okay right sorry
-    sure thank thanks wow yeah yep yes 你好 您好 谢谢 好的 继续 再见 好 谢 继 续 안녕
+    ahead bye continue cool fine good goodbye great hello help hey hi morning nice oh ok okay
+    right sorry sure thank thanks wow yeah yep yes 你好 您好 谢谢 好的 继续 再见 안녕
 """)
 
 # Forms that a stemmer cannot reach, after their plain form. Those that are also common words of
@@ -67,26 +67,6 @@ _IRREGULAR = """
 PLAIN_FORMS = {
     form: forms[0] for forms in map(str.split, _IRREGULAR.split(",")) for form in forms[1:]
 }
-
-# Everyday words that stand for each other in most of their uses.
-SYNONYMS = """
-    child kid, baby infant, husband wife spouse, grandmother grandma granny, grandfather grandpa,
-    friend buddy pal, colleague coworker, boss manager, doctor physician, customer client,
-    dog puppy pup, cat kitten kitty, car vehicle, bike bicycle, house home, apartment flat,
-    shop store, company firm, job career occupation, university college uni, class course lesson,
-    exam test, city town, sea ocean, forest woods, gift present, movie film,
-    photo picture pic photograph, song tune, book novel, trip journey travel, vacation holiday,
-    competition contest tournament, prize award, goal aim, price cost, money cash, advice tip,
-    buy purchase, begin start, finish complete, choose pick select decide, fix repair mend,
-    build construct, delete remove, receive get, join attend participate, marry wedding,
-    move relocate, quit resign, like enjoy love, dislike hate, suggest recommend, injure hurt wound,
-    die death dead, sick ill illness, afraid scared fear, happy glad, angry mad, big large huge,
-    small tiny, fast quick, hard difficult tough, allergy allergic, birth born,
-    problem issue trouble, error bug fault, fail failure crash, database db, folder directory dir,
-    妈妈 母亲, 爸爸 父亲, 孩子 小孩, 妻子 老婆, 丈夫 老公, 医生 大夫, 工作 职业 上班,
-    旅行 旅游, 喜欢 爱好, 购买 买, 电影 影片, 照片 相片, 害怕 恐惧, 高兴 开心, 计划 打算,
-    价格 价钱, 错误 报错, 名字 姓名, 结婚 婚礼
-"""
 
 MONTHS = (
     *("january", "february", "march", "april", "may", "june"),

@@ -7,14 +7,12 @@ from tavkit.recall.index import Index, on_days
 from tavkit.recall.items import ON_DAY, SPEAKER
 from tavkit.recall.lexicon import ASKING_FOR, FIRST_PERSON, ROLES, SECOND_PERSON, STOP_WORDS
 from tavkit.recall.rank import idf
-from tavkit.recall.related import related_terms
 from tavkit.recall.words import query_terms, stem, words
 
 # A long query keeps its rarest terms. Each costs time in proportion to the scope's size.
 _FEWEST_TERMS, _MOST_TERMS, _TERM_POSITIONS = 16, 96, 8_000_000
 _SECOND_SPEAKER = 0.3  # In "What did Ann tell Bo?", Ann is the likelier speaker.
 _NEAR_ENOUGH = 0.3
-_RELATED, _MOST_RELATED, _SHORT_QUERY = 0.6, 8, 60
 
 
 class Query:
@@ -30,6 +28,7 @@ class Query:
         most = max(_FEWEST_TERMS, min(_MOST_TERMS, _TERM_POSITIONS // max(1, self.total)))
         rarest = sorted(worth, key=lambda term: (-worth[term], term))[:most]
         self.worth = {term: worth[term] for term in rarest}
+        self.holders = {term: index.holding(term) for term in rarest}
 
         self.speakers: dict[str, float] = {}  # How likely each speaker is to be the one meant.
         self.names: set[str] = set()  # The terms that name them.
@@ -45,13 +44,9 @@ class Query:
         if is_of_oneself and not self.speakers and index.counts([SPEAKER + "user"]):
             self.speakers["user"] = _SECOND_SPEAKER  # "Where do I live?"
 
-        # A long query has words enough of its own.
-        self.stands_for = self._relate(index) if len(self.words) <= _SHORT_QUERY else {}
-        self.holders = {term: index.holding(term) for term in self.worth}
-
         self.days: dict[int, float] = {}  # How near each day is to one that the query names.
         if named := periods(self.words, now.date())[:8]:
-            days = map(int, index.endings(ON_DAY))
+            days = map(int, index.labels(ON_DAY))
             self.days = {day: max(period.nearness(day) for period in named) for day in days}
         self.dated = on_days(index, (d for d, near in self.days.items() if near >= _NEAR_ENOUGH))
 
@@ -64,22 +59,10 @@ class Query:
             said.append(("my" if rest else "I") if is_name else token)
         return " ".join(said)
 
-    def _relate(self, index: Index) -> dict[str, str]:
-        """Add the related terms that items hold. None is worth as much as the one asked."""
-        topics = [word for word in self.words if stem(word) in self.asked.keys() - self.names]
-        related = related_terms(topics, index)
-        counts = index.counts(related.keys() - self.asked.keys())
-        chosen = sorted(counts, key=lambda term: (-counts[term], term))[:_MOST_RELATED]
-        for term in chosen:
-            commoner = max(counts[term], self.counts.get(related[term], 0))
-            self.worth[term] = _RELATED * self.asked[related[term]] * idf(commoner, self.total)
-        self.worth = dict(sorted(self.worth.items(), key=lambda pair: -pair[1]))
-        return {term: related[term] for term in chosen}
-
     def _named(self, text: str, index: Index) -> list[tuple[str, list[str]]]:
         """The speakers named in full, or by a first name with its capital, in the query's order."""
         present, found = set(self.words), []
-        for name in index.endings(SPEAKER):
+        for name in index.labels(SPEAKER):
             spelled = words(name)
             if not spelled or spelled[0] not in present:
                 continue

@@ -81,8 +81,8 @@ class Shelf:
             return counts
         return {term: count for term in counts if (count := self.holding(term).bit_count())}
 
-    def endings(self, prefix: str) -> list[str]:
-        return postings.endings(self.db, self.id, prefix)
+    def labels(self, prefix: str) -> list[str]:
+        return postings.labels(self.db, self.id, prefix)
 
     def items(self, positions: Iterable[int]) -> list[Item]:
         """The visible items at some positions, oldest first."""

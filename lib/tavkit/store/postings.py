@@ -37,10 +37,10 @@ def counts(db: Connection, scope: int, terms: Collection[str]) -> dict[str, int]
     return dict(db.execute(query, (scope, as_list(terms))))
 
 
-def endings(db: Connection, scope: int, prefix: str) -> list[str]:
-    """What follows a prefix in the terms that have it."""
+def labels(db: Connection, scope: int, prefix: str) -> list[str]:
+    """What follows a prefix, which ends in a colon, in the terms that have it."""
     query = "SELECT DISTINCT term FROM postings WHERE scope = ? AND term > ? AND term < ?"
-    rows = db.execute(query, (scope, prefix, prefix[:-1] + chr(ord(prefix[-1]) + 1)))
+    rows = db.execute(query, (scope, prefix, prefix[:-1] + ";"))
     return [term[len(prefix) :] for (term,) in rows]
 
 
