@@ -12,6 +12,8 @@ from tavkit.base.errors import TavError
 from tavkit.base.jsonio import Json
 from tavkit.base.text import well_formed
 
+Pin = tuple[int, bool]  # A layer, and whether it was written by hand.
+
 
 class Story(NamedTuple):
     id: str
@@ -24,9 +26,9 @@ class Story(NamedTuple):
     forebears: dict[int, int]
     setup: Json
 
-    def sees(self, writer: int | None, layer: int) -> bool:
-        """Whether a pin counts here. A write to a shared floor stays out of the other forks."""
-        return writer is None or writer == self.serial or layer <= self.forebears.get(writer, 0)
+    def sees(self, writer: int, layer: int) -> bool:
+        """A story has its own floors and pins, and those that were there when it was forked."""
+        return writer == self.serial or layer <= self.forebears.get(writer, 0)
 
 
 class View(NamedTuple):
@@ -84,15 +86,11 @@ def view(db: Connection, story_id: str, at: int | None = None) -> View:
     """What a story knows at its head, or would know at another floor."""
     story = get(db, story_id)
     floors = ancestors(db, at or story.head)
-    pinned: dict[int, list[int]] = {}
-    query = "SELECT floor, layer, writer FROM story_pins WHERE tree = ? ORDER BY floor, layer"
-    for floor, layer, writer in db.execute(query, (story.tree,)):
-        if story.sees(writer, layer):
-            pinned.setdefault(floor, []).append(layer)
-    layers = []
+    pinned, layers = all_pins(db, story), []
     for floor in floors:
         layers.append(floor)
-        layers += pinned.get(floor, ())
+        if floor in pinned:
+            layers += [layer for layer, _ in pinned[floor]]
     return View(story.id, story.tree, floors[-1], floors, layers)
 
 
@@ -105,26 +103,30 @@ def new_layer(db: Connection) -> int:
 def add_layer(db: Connection, view: View, *, by_hand: bool) -> int:
     """A new layer on the head of a view. One made by hand outlives a regen or an edit."""
     layer = new_layer(db)
-    pin(db, view.tree, view.head, [(layer, by_hand)], writer=get(db, view.story).serial)
+    pin(db, get(db, view.story), view.head, [(layer, by_hand)])
     return layer
 
 
-def pin(
-    db: Connection,
-    tree: str,
-    floor: int,
-    pins: Iterable[tuple[int, bool]],
-    writer: int | None = None,
-) -> None:
-    rows = ((tree, floor, layer, by_hand, writer) for layer, by_hand in pins)
+def pin(db: Connection, story: Story, floor: int, pins: Iterable[Pin]) -> None:
+    rows = ((story.tree, floor, layer, by_hand, story.serial) for layer, by_hand in pins)
     db.executemany("INSERT OR IGNORE INTO story_pins VALUES (?, ?, ?, ?, ?)", rows)
 
 
-def pins(db: Connection, story: Story, floor: int) -> list[tuple[int, bool]]:
-    """The (layer, by hand) pairs that a story sees on one floor."""
+def pins(db: Connection, story: Story, floor: int) -> list[Pin]:
+    """The pins that a story sees on one floor."""
     query = "SELECT layer, by_hand, writer FROM story_pins WHERE tree = ? AND floor = ? ORDER BY 1"
     rows = db.execute(query, (story.tree, floor))
     return [(layer, bool(by_hand)) for layer, by_hand, writer in rows if story.sees(writer, layer)]
+
+
+def all_pins(db: Connection, story: Story) -> dict[int, list[Pin]]:
+    """The pins that a story sees, by floor."""
+    query = "SELECT floor, layer, by_hand, writer FROM story_pins WHERE tree = ? ORDER BY 1, 2"
+    pinned: dict[int, list[Pin]] = {}
+    for floor, layer, by_hand, writer in db.execute(query, (story.tree,)):
+        if story.sees(writer, layer):
+            pinned.setdefault(floor, []).append((layer, bool(by_hand)))
+    return pinned
 
 
 def _story(row: Sequence[Any]) -> Story:

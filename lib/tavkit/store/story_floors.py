@@ -1,6 +1,6 @@
 """Floors and their messages. A floor never changes, so it may be read outside a transaction."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from sqlite3 import Connection
 from typing import Any, overload
 
@@ -14,17 +14,22 @@ _PAGE = 128
 
 
 def add(db: Connection, story: Story, parent: Floor | None, message: Json) -> Floor:
-    place = (parent.id, parent.number + 1) if parent else (None, 0)
-    floor = Floor(new_layer(db), *place, message)
-    row = (floor.id, story.tree, *place, story.serial, bool(message.get("is_system")))
-    db.execute("INSERT INTO story_floors VALUES (?, ?, ?, ?, ?, ?)", row)
-    db.execute("INSERT INTO story_messages VALUES (?, ?)", (floor.id, jsonio.dumps(message)))
+    number = parent.number + 1 if parent else 0
+    floor = Floor(new_layer(db), parent.id if parent else None, number, message)
+    insert(db, story, floor)
     return floor
 
 
-def find(db: Connection, tree: str, floor: int) -> Floor | None:
-    row = db.execute(f"{_SELECT} WHERE id = ? AND tree = ?", (floor, tree)).fetchone()
-    return _floor(row) if row else None
+def insert(db: Connection, story: Story, floor: Floor) -> None:
+    place = (floor.id, story.tree, floor.parent, floor.number, story.serial)
+    db.execute("INSERT INTO story_floors VALUES (?, ?, ?, ?, ?, ?)", (*place, floor.is_hidden))
+    db.execute("INSERT INTO story_messages VALUES (?, ?)", (floor.id, jsonio.dumps(floor.message)))
+
+
+def find(db: Connection, story: Story, floor: int) -> Floor | None:
+    query = "SELECT writer FROM story_floors WHERE id = ? AND tree = ?"
+    row = db.execute(query, (floor, story.tree)).fetchone()
+    return get(db, floor) if row and story.sees(row[0], floor) else None
 
 
 def get(db: Connection, floor: int) -> Floor:
@@ -36,30 +41,31 @@ def each(db: Connection, floors: Sequence[int]) -> Iterator[Floor]:
     return map(_floor, db.execute(query, (jsonio.dumps(floors).decode(),)))
 
 
-def of_tree(db: Connection, tree: str) -> list[Floor]:
-    return list(map(_floor, db.execute(f"{_SELECT} WHERE tree = ? ORDER BY id", (tree,))))
+def parents(db: Connection, story: Story) -> dict[int, int | None]:
+    """Every floor of a story, oldest first, with its parent."""
+    query = "SELECT id, parent, writer FROM story_floors WHERE tree = ? ORDER BY id"
+    rows = db.execute(query, (story.tree,))
+    return {floor: parent for floor, parent, writer in rows if story.sees(writer, floor)}
 
 
-def children(db: Connection, tree: str, parent: int | None) -> list[int]:
-    query = "SELECT id FROM story_floors WHERE tree = ? AND parent IS ? ORDER BY id"
-    return [floor for (floor,) in db.execute(query, (tree, parent))]
-
-
-def newest_above(db: Connection, tree: str, floor: int) -> int:
-    """The floor that was written last on any branch that passes through `floor`."""
-    query = """WITH RECURSIVE above(id) AS (
-        VALUES (?) UNION ALL
-        SELECT child.id FROM above CROSS JOIN story_floors AS child
-        WHERE child.tree = ? AND child.parent = above.id
-    ) SELECT max(id) FROM above"""
-    return int(db.execute(query, (floor, tree)).fetchone()[0])
+def children(db: Connection, story: Story, parent: int | None) -> list[int]:
+    query = "SELECT id, writer FROM story_floors WHERE tree = ? AND parent IS ? ORDER BY id"
+    rows = db.execute(query, (story.tree, parent))
+    return [floor for floor, writer in rows if story.sees(writer, floor)]
 
 
 class Chat(Sequence[Json]):
     """A line's messages, then some that are not stored yet. A prompt reads only the last few."""
 
-    def __init__(self, db: Connection, view: View, pending: Iterable[Json] = ()) -> None:
+    def __init__(
+        self,
+        db: Connection,
+        view: View,
+        pending: Iterable[Json],
+        message_variables: Callable[[int], Json],
+    ) -> None:
         self._db, self._floors = db, view.floors
+        self.message_variables = message_variables  # For templates, by a message's index.
         self._read = dict(enumerate(pending, len(view.floors)))
         self._length = len(view.floors) + len(self._read)
         query = "SELECT number, id FROM story_floors WHERE tree = ? AND hidden ORDER BY number"

@@ -5,9 +5,9 @@ layer that holds its own text, and any other layer counts where it is pinned to 
 """
 
 SCHEMA = (
-    # An id may be used again after a removal, but not a `serial`, by which other rows name
-    # the story. `base` is where a fork began. `forebears` pairs each story that it descends from
-    # with the last layer that it inherited. `draft` is the layer of a turn that has not ended.
+    # An id may be used again after a removal, but not a `serial`, which is the `writer` of
+    # floors and pins. `base` is where a fork began. `forebears` pairs each story that it descends
+    # from with the last layer that it inherited. `draft` is the layer of an unfinished turn.
     """CREATE TABLE stories (
         id TEXT PRIMARY KEY, serial INTEGER NOT NULL, tree TEXT NOT NULL, head INTEGER NOT NULL,
         base INTEGER, draft INTEGER, created TEXT NOT NULL,
@@ -24,9 +24,9 @@ SCHEMA = (
     "CREATE INDEX story_hidden ON story_floors (tree, number) WHERE hidden",
     "CREATE TABLE story_messages (floor INTEGER PRIMARY KEY, message BLOB NOT NULL)",
     "CREATE TABLE story_requests (floor INTEGER PRIMARY KEY, base INTEGER, packed BLOB NOT NULL)",
-    # `writer` is set on a pin that came after its floor: older forks do not see it.
     """CREATE TABLE story_pins (
-        tree TEXT, floor INTEGER, layer INTEGER, by_hand INTEGER NOT NULL, writer INTEGER,
+        tree TEXT, floor INTEGER, layer INTEGER, by_hand INTEGER NOT NULL,
+        writer INTEGER NOT NULL,
         PRIMARY KEY (tree, floor, layer)
     ) WITHOUT ROWID""",
     # World state, variables, lore timers and the chat's book. A null value removes the key.

@@ -1,11 +1,12 @@
 """What layers wrote besides memory, and the copies of files that a story keeps."""
 
+from collections.abc import Iterator
 from sqlite3 import Connection
 from typing import Any
 
 from tavkit.base import jsonio
 from tavkit.store.story import View
-from tavkit.story.state import REMOVED, WORLD, State
+from tavkit.story.state import REMOVED, WORLD, Key, State
 
 
 def write(db: Connection, tree: str, layer: int, writes: State) -> None:
@@ -16,13 +17,13 @@ def write(db: Connection, tree: str, layer: int, writes: State) -> None:
     db.executemany("INSERT INTO story_writes VALUES (NULL, ?, ?, ?, ?, ?)", rows)
 
 
-def read(db: Connection, view: View) -> State:
+def read(db: Connection, view: View, kind: str = "*") -> State:
     """The last visible write of each key, oldest first. Earlier values are never loaded."""
     ranks = {layer: rank for rank, layer in enumerate(view.layers)}
     query = """SELECT json_group_array(layer), json_group_array(id) FROM story_writes
-        WHERE tree = ? GROUP BY kind, key"""
+        WHERE tree = ? AND kind GLOB ? GROUP BY kind, key"""
     winners = []
-    for layers, rows in db.execute(query, (view.tree,)):
+    for layers, rows in db.execute(query, (view.tree, kind)):
         pairs = zip(jsonio.loads_fast(layers), jsonio.loads_fast(rows), strict=True)
         if visible := [(ranks[layer], row) for layer, row in pairs if layer in ranks]:
             winners.append(max(visible))
@@ -31,10 +32,17 @@ def read(db: Connection, view: View) -> State:
     return {(kind, jsonio.loads(key)): jsonio.loads(value) for kind, key, value in found if value}
 
 
+def by_layer(db: Connection, tree: str) -> Iterator[tuple[int, Key, Any]]:
+    """Every write of a tree, as (layer, key, value)."""
+    query = "SELECT layer, kind, key, value FROM story_writes WHERE tree = ? ORDER BY id"
+    for layer, kind, key, value in db.execute(query, (tree,)):
+        yield layer, (kind, jsonio.loads(key)), jsonio.loads(value) if value else REMOVED
+
+
 def new_fact_id(db: Connection, tree: str) -> str:
     """w1, w2 and so on, counted over every branch."""
     query = """SELECT max(CAST(substr(CAST(key AS TEXT), 3) AS INTEGER)) FROM story_writes
-        WHERE tree = ? AND kind = ?"""
+        WHERE tree = ? AND kind = ? AND CAST(key AS TEXT) GLOB '"w[0-9]*' """
     return f"w{(db.execute(query, (tree, WORLD)).fetchone()[0] or 0) + 1}"
 
 

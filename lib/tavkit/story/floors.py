@@ -1,11 +1,14 @@
 """A floor is one SillyTavern message at a place in a tree. People name it f17, or by number."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tavkit.base.jsonio import Json
 
 ROLES = ("user", "assistant", "system")
+_FIRST_UNSPACED = "\u2e80"  # From here on come the Chinese and Japanese scripts.
+
+Parents = dict[int, int | None]  # Oldest floor first.
 
 
 class Floor(NamedTuple):
@@ -21,6 +24,10 @@ class Floor(NamedTuple):
     @property
     def text(self) -> str:
         return str(self.message["mes"])
+
+    @property
+    def is_hidden(self) -> bool:
+        return bool(self.message.get("is_system"))
 
     def place(self, siblings: Sequence[int]) -> Json:
         return {
@@ -56,35 +63,50 @@ def role_of(message: Json) -> str:
     return "user" if message.get("is_user") else "assistant"
 
 
-def joined(start: str, rest: str) -> str:
-    """A reply and its continuation. A model may repeat the start, or open a new word unspaced."""
-    rest = rest.removeprefix(start).rstrip()
-    spaced = start[-1:].isascii() and start[-1:].strip() and rest[:1].isalnum()
-    return start + " " * bool(spaced) + rest
+def joined(start: str, rest: str, gap: str) -> str:
+    """A reply and its continuation. The preset's `gap` goes only between words that need one."""
+    apart = start[-1:].isspace() or rest[:1].isspace() or rest[:1] in ",.;:!?)"
+    unspaced = gap == " " and start[-1:] >= _FIRST_UNSPACED
+    return start + ("" if not start or apart or unspaced else gap) + rest
 
 
-def children_of(floors: Sequence[Floor]) -> dict[int | None, list[Floor]]:
-    children: dict[int | None, list[Floor]] = {}
-    for floor in floors:
-        children.setdefault(floor.parent, []).append(floor)
+def children_of(parents: Parents) -> dict[int | None, list[int]]:
+    children: dict[int | None, list[int]] = {}
+    for floor, parent in parents.items():
+        children.setdefault(parent, []).append(floor)
     return children
 
 
-def outline(floors: Sequence[Floor], line: Collection[int]) -> Iterator[tuple[Floor, int, bool]]:
-    """Yield (floor, indent, whether it opens a side branch), each floor after its parent.
+def newest_above(parents: Parents, floor: int) -> int:
+    """The floor that was written last on any branch that passes through `floor`."""
+    above = {floor}
+    for child, parent in parents.items():
+        if parent in above:
+            above.add(child)
+    return max(above)
+
+
+def with_ancestors(parents: Parents, floors: Iterable[int]) -> set[int]:
+    reached: set[int | None] = set(floors)
+    for child, parent in reversed(parents.items()):
+        if child in reached:
+            reached.add(parent)
+    return parents.keys() & reached
+
+
+def outline(parents: Parents, line: Collection[int]) -> Iterator[tuple[int, int]]:
+    """Yield (floor, indent), each floor after its parent.
 
     Of several siblings, the one on `line` or else the newest keeps its parent's indent and comes
     last, so a long story stays narrow.
     """
-    children = children_of(floors)
+    children = children_of(parents)
 
-    def above(parent: int | None, indent: int) -> list[tuple[Floor, int, bool]]:
-        ranked = sorted(children.get(parent, ()), key=lambda floor: (floor.id in line, floor.id))
-        sides = [(floor, indent + 1, True) for floor in reversed(ranked[:-1])]
-        return [(floor, indent, False) for floor in ranked[-1:]] + sides
+    def above(parent: int | None, indent: int) -> list[tuple[int, int]]:
+        ranked = sorted(children.get(parent, ()), key=lambda floor: (floor in line, floor))
+        return [(floor, indent + (floor != ranked[-1])) for floor in reversed(ranked)]
 
     waiting = above(None, 0)
     while waiting:
-        floor, indent, _ = step = waiting.pop()
-        yield step
-        waiting += above(floor.id, indent)
+        yield (step := waiting.pop())
+        waiting += above(*step)

@@ -14,6 +14,7 @@ BOOK: Key = ("lore", "book")
 REMOVED: Any = object()  # A variable may well be null.
 
 _VARIABLES = "variables/"  # And the scope. The key is the variable's name.
+MESSAGE_VARIABLES = _VARIABLES + "message"
 
 
 def variable(scope: str, name: str) -> Key:
@@ -39,6 +40,10 @@ def variable_writes(before: dict[str, Json], after: dict[str, Json]) -> State:
         if key not in old or jsonio.dumps(old[key]) != jsonio.dumps(value)
     }
     return changed | {key: REMOVED for key in old if key not in new}
+
+
+def applied(state: State, writes: State) -> State:
+    return {key: value for key, value in (state | writes).items() if value is not REMOVED}
 
 
 def world_changes(state: State) -> list[Json]:

@@ -17,7 +17,7 @@ def split(message: Json) -> tuple[list[Json], int]:
     shown = {key: value for key, value in message.items() if key not in _NOT_STORED}
     texts, infos = message.get("swipes") or [], message.get("swipe_info") or []
     # Tavern Helper's message variables: one object for each swipe.
-    held = shown.pop("variables") if isinstance(shown.get("variables"), list) else []
+    held = shown.pop("variables", None) or []
     chosen = message.get("swipe_id") or 0
     common = {key: value for key, value in shown.items() if key not in _INFO}
     siblings = [
@@ -45,6 +45,8 @@ def join(siblings: Sequence[Json], chosen: int) -> Json:
     return message
 
 
-def _member(items: list[object], index: int) -> Json:
-    item = items[index] if index < len(items) else None
+def _member(items: object, index: int) -> Json:
+    """An object from a list, which some versions save as an object with numbers for keys."""
+    listed = dict(enumerate(items)) if isinstance(items, list) else {}
+    item = items.get(str(index)) if isinstance(items, dict) else listed.get(index)
     return item if isinstance(item, dict) else {}

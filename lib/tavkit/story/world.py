@@ -4,7 +4,7 @@ The subject is a lore entry, or the fact that was first added. So when a passing
 what it replaced holds again.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 
 from tavkit.base.errors import TavError
@@ -12,7 +12,9 @@ from tavkit.base.jsonio import Json
 from tavkit.base.times import iso
 from tavkit.scene import ScopedBook
 
+FACTS = "world"  # The name of the book that facts are shown in.
 TYPES = ("add", "update", "invalidate")
+CHANGE_FIELDS = ("id", "type", "text", "keys", "time")  # Those that every change has.
 CHANGE_SHAPE = dict.fromkeys(("id", "type", "text", "subject", "time", "expires"), str) | {
     "keys": [str],
     "entry_keys": [str],
@@ -29,7 +31,7 @@ def change(
     keys: Iterable[str] = (),
     expires: datetime | None = None,
 ) -> Json:
-    """A new change, yet without an id. `target` comes from `find_fact` or `find_entry`."""
+    """A new change, yet without an id. `target` comes from `find`."""
     if kind != "invalidate" and not text.strip():
         raise TavError("the fact has no text")
     if expires and expires <= now:
@@ -45,39 +47,53 @@ def change(
     } | {name: target[name] for name in ("subject", "replaces", "entry_keys") if name in target}
 
 
-def find_fact(changes: Sequence[Json], fact_id: str, now: datetime) -> Json:
-    """The present form of the fact that an id, new or old, belongs to."""
-    for named in changes:
-        if named["id"] == fact_id:
-            return _latest(changes, now).get(_subject(named), named) | {"subject": _subject(named)}
-    raise TavError(f"the story knows no fact {fact_id!r}", hint="List the facts to see their ids")
-
-
-def find_entry(
-    changes: Sequence[Json], books: Sequence[ScopedBook], book: str, uid: str, now: datetime
+def find(
+    changes: Sequence[Json], books: Callable[[], Sequence[ScopedBook]], ref: str, now: datetime
 ) -> Json:
-    """A lore entry as a target. The book may be left out when only one holds that uid."""
-    found = [
-        (scoped.name, entry)
-        for scoped in books
-        if book in ("", scoped.name)
-        for entry in scoped.book["entries"].values()
-        if str(entry["uid"]) == uid
-    ]
-    holders = list(dict.fromkeys(name for name, _ in found))
-    if len(holders) > 1:
-        raise TavError(f"several books have an entry {uid}", hint=f"Name one: {_listed(holders)}")
-    if not found:
-        where = f" in a book {book!r}" if book else ""
-        hint = f"The story's books: {_listed([scoped.name for scoped in books]) or 'none'}"
-        raise TavError(f"there is no lore entry {uid}{where}", hint=hint)
-    name, entry = found[0]
-    subject = f"{name}#{uid}"
-    return _latest(changes, now).get(subject, {}) | {
+    """What a reference names, in its present form.
+
+    That is a fact by any id that it has had, or a lore entry as BOOK.UID. The book may be left
+    out where only one holds that uid.
+    """
+    latest = _latest(changes, now)
+    for named in changes:
+        if ref in (named["id"], f"{FACTS}.{named['id']}"):
+            return latest.get(_subject(named), named) | {"subject": _subject(named)}
+    book, entry = find_entry(books(), ref)
+    subject = f"{book}.{entry['uid']}"
+    return latest.get(subject, {}) | {
         "subject": subject,
-        "replaces": {"book": name, "uid": entry["uid"]},
+        "replaces": {"book": book, "uid": entry["uid"]},
         "entry_keys": entry.get("key") or [],
     }
+
+
+def as_books(books: Sequence[ScopedBook], facts: Sequence[Json]) -> list[ScopedBook]:
+    """The books as they stand after a scene's facts, and the other facts as one book more."""
+    replaced = {
+        (old["book"], str(old["uid"])): fact["text"]
+        for fact in facts
+        if (old := fact.get("replaces"))
+    }
+
+    def standing(name: str, entries: Json) -> Iterator[tuple[str, Json]]:
+        for at, entry in entries.items():
+            text = replaced.get((name, str(entry["uid"])))
+            if text != "":
+                yield at, entry if text is None else entry | {"content": text}
+
+    own = {
+        fact["id"]: {"uid": fact["id"], "key": fact.get("keys", []), "content": fact["text"]}
+        for fact in facts
+        if "replaces" not in fact
+    }
+    return [
+        ScopedBook("chat", FACTS, {"entries": own}),
+        *(
+            ScopedBook(scope, name, {"entries": dict(standing(name, book["entries"]))})
+            for scope, name, book in books
+        ),
+    ]
 
 
 def listed(changes: Sequence[Json], now: datetime) -> list[Json]:
@@ -134,5 +150,18 @@ def _is_expired(one: Json, present: str) -> bool:
     return bool(one.get("expires") and one["expires"] <= present)
 
 
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(map(repr, names))
+def find_entry(books: Sequence[ScopedBook], ref: str) -> tuple[str, Json]:
+    found = {
+        f"{name}.{entry['uid']}": (name, entry)
+        for _, name, book in books
+        for entry in book["entries"].values()
+        if ref in (str(entry["uid"]), *(f"{name}{mark}{entry['uid']}" for mark in ".:#"))
+    }
+    if len(found) > 1:
+        hint = f"Name one of {', '.join(map(repr, found))}"
+        raise TavError(f"several books have an entry {ref}", hint=hint)
+    if not found:
+        names = ", ".join(repr(book.name) for book in books) or "none"
+        hint = f"Give a fact's id, or BOOK.UID. The story's books: {names}"
+        raise TavError(f"there is no fact or lore entry {ref!r:.80}", hint=hint)
+    return found.popitem()[1]

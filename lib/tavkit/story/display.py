@@ -1,0 +1,35 @@
+"""A message as a reader sees it. Display scripts write HTML for a browser; here only text stays."""
+
+import re
+
+from tavkit.macros.engine import Macros
+from tavkit.scene import Scene
+from tavkit.scripts.runner import Scripts
+from tavkit.story.processing import PLACEMENTS
+
+_BLOCKS = "br|hr|p|div|li|tr|h[1-6]|ul|ol|table|details|summary|section|header|footer|blockquote"
+_INLINE = "a|b|i|u|s|q|em|strong|small|span|font|center|img|td|th|tbody|thead|label|button|input"
+_FRAME = "!doctype|html|body|meta|link"
+_TAG = r"(?i)</?(?:{})(?:\s[^<>]*)?/?>"
+_UNSEEN = r"(?is)<!--.*?(?:-->|\Z)|<(script|style|head|svg)\b.*?(?:</\1>|\Z)"
+
+
+def shown(scene: Scene, role: str, text: str, index: int) -> str:
+    """`index` is the message's place in the scene's chat."""
+    if role in PLACEMENTS:
+        depth = len(scene.chat) - 1 - index
+        text = Scripts(Macros(scene)).apply(text, PLACEMENTS[role], depth=depth, is_markdown=True)
+    return without_html(text).strip()
+
+
+def without_html(text: str) -> str:
+    """Tags that are not HTML's, such as <thinking>, are the author's words and stay."""
+    if not re.search(_TAG.format(f"{_BLOCKS}|{_INLINE}|{_FRAME}|script|style"), text):
+        return text
+    import html
+
+    text = re.sub(r"(?m)^```\w*$", "", re.sub(_UNSEEN, "", text))
+    text = re.sub(_TAG.format(f"{_BLOCKS}|{_FRAME}"), "\0", text)
+    text = re.sub(_TAG.format(_INLINE), "", re.sub(r"(?i)</t[dh]>", " ", text))
+    parts = (part.strip() for part in text.split("\0"))
+    return re.sub(r"\n{3,}", "\n\n", html.unescape("\n".join(filter(None, parts))))

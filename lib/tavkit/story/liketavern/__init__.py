@@ -1,0 +1,1 @@
+"""The files of the dsh-liketavern plugin, turned into our records."""

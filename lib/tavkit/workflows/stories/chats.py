@@ -1,0 +1,137 @@
+"""One branch as a SillyTavern chat, with a floor's siblings as its swipes, and back."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from functools import reduce
+
+from tavkit.base import shapes
+from tavkit.base.errors import Report, TavError, naming
+from tavkit.base.jsonio import Json
+from tavkit.cards.convert import to_v3
+from tavkit.config import Config
+from tavkit.formats.chats import scene_fields
+from tavkit.store import story as stories
+from tavkit.store import story_floors, story_state
+from tavkit.store.database import snapshot
+from tavkit.story import state, swipes
+from tavkit.story.floors import Floor
+from tavkit.story.state import State
+from tavkit.workflows.stories import keeping, memories, setup
+from tavkit.workflows.stories.session import Session
+from tavkit.workflows.stories.setup import Changes
+from tavkit.workflows.stories.stage import Pins, Stage, Staged, store
+
+_TIMERS = "timedWorldInfo"
+
+
+def export(session: Session, ref: str | None = None) -> Iterator[Json]:
+    """The header, then the messages up to the head or another floor."""
+    db = session.db
+    with snapshot(db):
+        stage = Stage(session, session.floor(ref))
+        story, variables = stage.story, state.variables(stage.state)
+        metadata = story.setup.get("chat_metadata", {}) | story.setup.get("authors_note", {})
+        if timers := stage.state.get(state.TIMERS):
+            metadata[_TIMERS] = timers
+        yield {
+            "user_name": stage.scene.persona["name"],
+            "character_name": story.setup["character"],
+            "create_date": story.created,
+            "chat_metadata": metadata | {"variables": variables["local"]},
+        }
+        yield from _messages(session, stage.view.floors)
+
+
+def _messages(session: Session, line: list[int]) -> Iterator[Json]:
+    """Each swipe carries the message variables as they stand on it."""
+    db, story = session.db, session.story
+    pins, written = stories.all_pins(db, story), defaultdict[int, State](dict)
+    for layer, key, value in story_state.by_layer(db, story.tree):
+        if key[0] == state.MESSAGE_VARIABLES:
+            written[layer][key] = value
+
+    def after(held: State, floor: Floor) -> State:
+        return reduce(state.applied, (written[layer] for layer, _ in pins.get(floor.id, ())), held)
+
+    held: State = {}
+    for floor in story_floors.each(db, line):
+        others = story_floors.each(db, story_floors.children(db, story, floor.parent))
+        siblings = [one for one in others if one.role == floor.role]
+        scopes = (state.variables(after(held, one)).get("message") for one in siblings)
+        messages = [
+            one.message | ({"variables": scope} if scope else {})
+            for one, scope in zip(siblings, scopes, strict=True)
+        ]
+        held = after(held, floor)
+        if floor.text or floor.parent or len(siblings) > 1:  # Else a card with no greeting.
+            yield swipes.join(messages, siblings.index(floor))
+
+
+def import_(
+    chat: list[Json],
+    changes: Changes,
+    config: Config,
+    report: Report,
+    *,
+    now: datetime,
+    name: str | None = None,
+) -> Json:
+    """A story of messages as they are: their scripts have run. `changes` beat the header."""
+    if not chat:
+        raise TavError("holds no messages")
+    changes = setup.with_default_assets(_with_header(chat, changes, report), config, report)
+    with keeping.starting(changes, config, report, now=now, name=name) as (session, pins):
+        head = add_line(session, chat, pins)
+        if timers := scene_fields(chat)["chat_metadata"].get(_TIMERS):
+            shapes.check(timers, {"sticky": dict, "cooldown": dict}, "chat_metadata", _TIMERS)
+            keeping.write(session, {state.TIMERS: timers})
+        return session.describe(head)
+
+
+def add_line(session: Session, chat: list[Json], pins: Pins) -> Floor:
+    """Give a new story its floors, in the caller's transaction, and return the head."""
+    head, floors = None, []
+    held: Json = {}
+    for number, message in enumerate(chat):
+        with naming(place=f"message {number + 1}"):
+            siblings, chosen = swipes.split(message)
+        scopes = [{"message": one.pop("variables", None) or held} for one in siblings]
+        staged = (
+            Staged(one, state.variable_writes({"message": held}, scope), () if number else pins)
+            for one, scope in zip(siblings, scopes, strict=True)
+        )
+        added = [store(session, head, one) for one in staged]
+        head, held = added[chosen], scopes[chosen]["message"]
+        floors += added
+    assert head
+    memories.remember(session, floors)
+    stories.set_head(session.db, session.id, head.id)
+    return head
+
+
+def _with_header(chat: list[Json], changes: Changes, report: Report) -> Changes:
+    fields = scene_fields(chat)
+    kinds = {one["kind"] for one in changes.assets}
+    found = []
+    if "card" not in kinds:
+        spoken = (one.get("name") for one in chat if not one.get("is_user"))
+        name = next(filter(None, spoken), "Character")
+        found.append(setup.given("card", name, to_v3({"name": name}, report)))
+    if "persona" not in kinds and (persona := fields["persona"]):
+        found.append(setup.given("persona", persona["name"], persona))
+    apart = ("variables", _TIMERS, *fields["authors_note"])
+    sections = {
+        "chat_metadata": {k: v for k, v in fields["chat_metadata"].items() if k not in apart},
+        "authors_note": fields["authors_note"],
+    }
+    return changes._replace(
+        assets=[*found, *changes.assets],
+        sections=_merged(sections, changes.sections),
+        variables=_merged(fields["variables"], changes.variables),
+    )
+
+
+def _merged(under: dict[str, Json], over: dict[str, Json]) -> dict[str, Json]:
+    merged = {key: under.get(key, {}) | over.get(key, {}) for key in under | over}
+    return {key: values for key, values in merged.items() if values}

@@ -1,0 +1,112 @@
+"""A story's side of memory: each floor is a turn in it, and a prompt recalls from it."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+
+from tavkit.base.errors import Report, TavError
+from tavkit.base.jsonio import Json
+from tavkit.base.text import well_formed
+from tavkit.base.times import iso, parse_time
+from tavkit.recall.items import Filters, Scope
+from tavkit.recall.records import key_for
+from tavkit.scene import Scene
+from tavkit.store import story_removal
+from tavkit.store.memory import Memory
+from tavkit.store.story import View
+from tavkit.story.floors import Floor, label
+from tavkit.workflows import memory as notes
+from tavkit.workflows import memory_transfer
+from tavkit.workflows.stories.session import Session
+
+_EARLIER_MESSAGES = 3  # They are the query where the newest message finds too little.
+_QUERY_CHARACTERS = 600  # Of each of those.
+_HITS = 5
+
+
+def memory(session: Session, view: View, layer: int | None = None) -> Memory:
+    return Memory(session.db, Scope(story=session.tree), view.layers, layer)
+
+
+def remember(session: Session, floors: Iterable[Floor]) -> None:
+    """Make each floor that is sent to the model a turn, in the floor's own layer."""
+    load(session, (_turn(floor) for floor in floors if not floor.is_hidden and floor.text.strip()))
+
+
+def load(session: Session, records: Iterable[Json]) -> None:
+    """Write items, each to the `layer` that it names."""
+    memory_transfer.load(session.db, session.tree, records, session.config)
+
+
+def copy(session: Session, source: View, layer: int) -> None:
+    """Put what another tree knows into one layer of this story."""
+    known = memory_transfer.export(Memory(session.db, Scope(story=source.tree), source.layers))
+    load(session, [record | {"layer": layer} for record in known])
+
+
+def drop(session: Session, layers: Collection[int]) -> None:
+    """Delete all that some layers wrote."""
+    story_removal.drop_writes(session.db, session.tree, layers)
+    memory_transfer.drop_layers(session.db, session.tree, layers)
+
+
+def recalled(session: Session, view: View, scene: Scene) -> list[Json]:
+    """The notes and summaries that bear on the last messages, and turns out of the context."""
+    from tavkit.prompt import settings
+    from tavkit.prompt.build import context_start
+    from tavkit.workflows.memory_search import Searcher
+
+    if (budget := settings.with_defaults(scene.settings)["memory_budget"]) <= 0:
+        return []
+    in_context = Filters(skip_layers=set(view.floors[context_start(scene) :]))
+    searcher = Searcher(session.config, session.report, now=scene.now, filters=in_context)
+    known, hits = memory(session, view), dict[str, Json]()
+    for query in _queries(scene):
+        if len(hits) < _HITS and query.strip():
+            for hit in searcher.recall(known, query, _HITS, budget)["hits"]:
+                hits.setdefault(hit["id"], hit)
+    return list(hits.values())[:_HITS]
+
+
+def add_note(session: Session, text: str) -> Json:
+    with session.writing() as (view, layer):
+        return notes.add_note(memory(session, view, layer), session.config, text, now=session.now)
+
+
+def over_capacity(session: Session) -> bool:
+    return notes.over_capacity(memory(session, session.view()), session.config)
+
+
+def merge_notes(session: Session, report: Report) -> list[Json]:
+    """Have the oldest notes merged once. Call it between turns, and only over capacity."""
+    from tavkit.workflows.memory_compress import compress
+
+    now = session.now
+    return list(compress(session.db, session.config, report, now=now, story=session.id, calls=1))
+
+
+def _queries(scene: Scene) -> Iterator[str]:
+    end = len(scene.chat) - (scene.type == "regenerate")  # That reply is on its way out.
+    last = scene.chat[max(0, end - 1 - _EARLIER_MESSAGES) : end]
+    *earlier, newest = [one["mes"] for one in last if not one.get("is_system")] or [""]
+    yield newest
+    yield "\n".join(text[-_QUERY_CHARACTERS:] for text in earlier)
+
+
+def _turn(floor: Floor) -> Json:
+    message, extra, time = floor.message, floor.message.get("extra") or {}, None
+    with suppress(TavError):  # An imported chat may have any text for a date.
+        time = iso(parse_time(message.get("send_date")))
+    # An archive's floors get new ids and keep their keys, so the id alone would not be unique.
+    key = key_for("floor", floor.id, time, well_formed(floor.text))
+    turn = {
+        "id": label(floor.id),
+        "_key": f"{key:016x}",
+        "layer": floor.id,
+        "session": "story",
+        "speaker": message.get("name") or floor.role,
+        "time": time,
+        "text": floor.text,
+        "live": True,
+    }
+    route = {name: extra.get(name) for name in ("provider", "model")}
+    return turn | ({"model": route} if all(route.values()) else {})
