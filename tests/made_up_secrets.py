@@ -6,15 +6,17 @@ import random
 import string
 import uuid
 
-ALNUM = string.ascii_letters + string.digits
+DIGITS = string.digits
+ALNUM = string.ascii_letters + DIGITS
 URL_SAFE = ALNUM + "_-"
-WORDS = (
+_WORDS = (
     "account adapter backend branch buffer cache channel client config context create default "
     "deploy document error event factory handler html http index json kernel length manager "
     "message migration module network object parser plugin project python query render request "
     "response schema script server session source src storage stream string system test utils "
     "validate version widget worker xml"
-).split()
+)
+WORDS = _WORDS.split()
 SETTINGS = [
     "{}",
     "Try {} and tell me what happens.",
@@ -80,7 +82,7 @@ class Maker:
         word = self.pick(*WORDS)
         return self.pick(
             self.run(ALNUM, 8, 24),
-            f"{word.title()}{self.run(string.digits, 2, 4)}{self.pick('!', '#', '$', '')}",
+            f"{word.title()}{self.run(DIGITS, 2, 4)}{self.pick('!', '#', '$', '')}",
             f"{self.run(ALNUM, 4)}{self.pick('#', '$', '%', '@', '*', '+')}{self.run(ALNUM, 5)}",
             "-".join(self.words(3, 4)),
             self.run(ALNUM + "!@#$%^&*()-_+", 12, 20),
@@ -106,14 +108,14 @@ class Maker:
             + "_"
             + self.run(ALNUM, 36),
             "groq": "gsk_" + self.run(ALNUM, 52),
-            "slack": f"xox{self.pick(*'baprs')}-{self.run(string.digits, 11)}-{self.run(ALNUM, 24)}",
+            "slack": f"xox{self.pick(*'baprs')}-{self.run(DIGITS, 11)}-{self.run(ALNUM, 24)}",
             "aws": self.pick("AKIA", "ASIA") + self.run(string.ascii_uppercase + "234567", 16),
             "google": "AIza" + self.run(URL_SAFE, 35),
             "jwt": self.jwt(),
             "high-entropy": self.pick(
                 self.run(ALNUM, 32, 64),
                 self.run(URL_SAFE, 40, 64),
-                self.run(string.ascii_lowercase + string.digits, 40, 64),
+                self.run(string.ascii_lowercase + DIGITS, 40, 64),
                 self.base64(self.pick(30, 32, 48)),
             ),
         }

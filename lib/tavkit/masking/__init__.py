@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterable
 
-from tavkit.masking.kinds import KINDS, MARK, Kind
+from tavkit.base.text import clip
+from tavkit.masking.kinds import KINDS, LONGEST_QUOTE, MARK, Kind
 
 Mask = Callable[[str], str]
 
@@ -11,6 +12,7 @@ Mask = Callable[[str], str]
 _KEY_CHARACTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/_-"
 _AS_X = bytes.maketrans(_KEY_CHARACTERS, b"x" * len(_KEY_CHARACTERS))
 _LONG_RUN = b"x" * 15
+_MOST_PASSES = 4  # A mark may uncover a secret that was glued to another. The time stays linear.
 
 
 def _masking(kinds: Iterable[Kind]) -> Mask:
@@ -18,15 +20,15 @@ def _masking(kinds: Iterable[Kind]) -> Mask:
     short = [(cue, kind) for cue, kind in every if not kind.long]
 
     def apply(text: str) -> str:
-        while True:
-            lowered, masked = text.lower(), text
+        for _ in range(_MOST_PASSES):
+            before, lowered, tried = text, text.lower(), None
             has_run = _LONG_RUN in text.encode("ascii", "replace").translate(_AS_X)
             for cue, kind in every if has_run else short:
-                if cue in lowered:
-                    masked = kind.replace(masked)
-            if masked == text:
-                return text
-            text = masked  # A mark may uncover the start of a secret that was glued to another.
+                if cue in lowered and kind is not tried:
+                    text, tried = kind.replace(text), kind
+            if text == before:
+                break
+        return text
 
     return apply
 
@@ -42,8 +44,18 @@ def masker(enabled: bool, *, story: bool = False) -> Mask:
     return mask_credentials if story else mask
 
 
+def mask_and_clip(text: str, width: int, hide: Mask) -> str:
+    """Of a long text only so much is masked that no secret can reach from the clip to its end."""
+    margin = width + LONGEST_QUOTE
+    start = hide(text[: 2 * margin]).strip()
+    if len(start) < margin and len(text) > 2 * margin:
+        start = hide(text).strip()
+    return clip(start, width)
+
+
 def mask_opening(opening: str, whole: str, hide: Mask) -> str:
-    """Mask text that someone else may have cut from the start of `whole`, in mid-secret."""
+    """Mask text that someone else may have cut from `whole`, in mid-secret."""
+    whole = whole[: 2 * LONGEST_QUOTE]
     shown, safe = hide(opening), hide(whole)
     if safe == whole:
         return shown
@@ -52,4 +64,10 @@ def mask_opening(opening: str, whole: str, hide: Mask) -> str:
         (at for at, letter in enumerate(shown) if letter != safe[at : at + 1]), len(shown)
     )
     mark, stump = re.match(MARK, safe[agreed:]), shown[agreed:].split()[:1]
-    return shown[:agreed] + mark[0] if mark and stump and stump[0] in whole else shown
+    if mark and stump and stump[0] in whole:
+        return shown[:agreed] + mark[0]
+
+    def unless_hidden(word: re.Match[str]) -> str:
+        return "[masked·secret]" if word[0] in whole and word[0] not in safe else word[0]
+
+    return re.sub(r"(?a)\w[!-~]{2,}\w", unless_hidden, shown)

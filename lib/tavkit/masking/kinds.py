@@ -4,9 +4,17 @@ import re
 from collections.abc import Callable
 from functools import cached_property
 
-from tavkit.masking.judging import is_assigned_secret, is_not_placeholder, is_random, is_unwordly
+from tavkit.masking.judging import (
+    is_assigned_secret,
+    is_generated,
+    is_not_placeholder,
+    is_random,
+    is_random_segment,
+    is_unwordly,
+)
 
 MARK = r"\[(?:masked|已脱敏)·[\w -]{1,30}\]"  # Ours, and dsh-dream's.
+LONGEST_QUOTE = 4096  # A quote that is not closed by then is taken for an apostrophe.
 
 
 class Kind:
@@ -54,16 +62,20 @@ _PRIVATE_KEY = (
     # A block that was pasted without its end.
     r"|(?:(?:\s|\\[nr])*+(?:[A-Za-z0-9+/=]{16,}|[\w-]++: [\w,-]+))++(?:\n[\w+/=]++(?!.))?)"
 )
-# A quoted value runs to its quote. A bare one is printable ASCII up to the next field, less the
-# punctuation of the sentence or code around it.
+# A quoted value runs to its quote. A bare one runs to the next field or to Chinese text, less the
+# punctuation of the sentence or code around it. After "=" it may be Chinese itself.
 _VALUE = (
     r"""(?:(?P<quote>\\?["'`])|(?P<bracket>[“‘「]))?(?P<secret>"""
-    r"(?(quote)(?:(?!(?P=quote))(?:\\.|[^\n\\])){1,4096}+(?=(?P=quote))"
-    r"|(?(bracket)[^\n“‘「”’」]{1,4096}+(?=[”’」])|(?!)))"
-    rf"""|(?![=>])(?:(?!{MARK}|[&;,]\w{{1,30}}=|\\[n"]|</|["'`](?!\w))[!-~¡-ɏ])+"""
-    r"(?<![.,;:)\]}]))"
+    rf"(?(quote)(?:(?!(?P=quote))(?:\\.|[^\n\\])){{1,{LONGEST_QUOTE}}}+(?=(?P=quote))"
+    rf"|(?(bracket)[^\n“‘「”’」]{{1,{LONGEST_QUOTE}}}+(?=[”’」])|(?!)))"
+    rf"""|(?![=>])(?:(?!{MARK}|[&;,]\w{{1,30}}=|\\[n"]|</|["'`](?!\w))[!-~¡-ӿ])+"""
+    r"(?<![.,;:)\]}])|(?:(?<=[=＝])|(?<== ))\w++)"
 )
-_ASSIGNED = r"""(?:\\?["']\]?|\*\*|`)?[ \t]*+(?P<sign>:=|=>|[:=：＝])(?:\*\*(?= ))?[ \t　]*+"""
+# What may stand between a name and its value: a closing quote, Markdown or a type, then the sign.
+_ASSIGNED = (
+    r"""(?:\\?["']\]?|\*\*|`|:? &?(?:str|[Ss]tring)(?= ?=))?"""
+    r"[ \t]*+(?P<sign>:=|=>|[:=：＝])(?:\*\*(?= ))?[ \t　]*+"
+)
 
 
 def _assignment(name: str, cues: list[str], words: str) -> list[Kind]:
@@ -72,7 +84,14 @@ def _assignment(name: str, cues: list[str], words: str) -> list[Kind]:
     option = rf"--(?:[a-z]{{1,12}}-){{0,2}}(?:{words}) ++(?!-){_VALUE}"
     return [
         Kind(name, cues, pattern, is_assigned_secret, long=False, certain=False),
-        Kind(name, [f"-{cues[0]}"], option, is_unwordly, long=False, certain=False),
+        Kind(
+            name,
+            [f"-{cue}" for cue in cues if cue.isascii()],
+            option,
+            is_unwordly,
+            long=False,
+            certain=False,
+        ),
     ]
 
 
@@ -122,7 +141,15 @@ KINDS = [
     Kind(
         "url-password",
         ["://"],
-        r"""://[^\s/:"\[]*+:(?!\d+[?#,])(?P<secret>[^\s/"]+)@(?=[\w\[])""",
+        r"""://[^\s/:"\[]*+:(?!\d*/|\d+[?#,])"""  # Not a drive or a port.
+        r"""(?P<secret>[^\s/"]+|[^\s"@:]{1,100})@(?=[\w\[])""",
+        is_not_placeholder,
+        long=False,
+    ),
+    Kind(
+        "url-password",
+        ["curl "],
+        r""" (?:-u|--user)[ =]["']?[\w.@-]{1,80}+:(?!\d+\s)(?P<secret>[^\s"']++)""",
         is_not_placeholder,
         long=False,
     ),
@@ -134,11 +161,27 @@ KINDS = [
     *_assignment("token", ["token", "令牌"], "token|令牌"),
     *_assignment(
         "api-key",
-        ["api", "key", "密钥", "秘钥"],
+        ["key", "apikey", "密钥", "秘钥"],
         "(?:api|access|account|app|auth|encryption|master|private|secret|signing)[ _-]?key"
         "|密钥|秘钥",
     ),
     *_assignment("secret", ["secret"], "secret"),
+    Kind(
+        "secret",  # A variable such as MAPS_KEY or DB_PASSWORD_PROD.
+        ["_key", "token_", "secret_", "password_"],
+        rf"(?:_KEY|TOKEN|SECRET|PASSWORD)(?:_[A-Z0-9]{{1,12}}){{0,2}}{_ASSIGNED}{_VALUE}",
+        is_generated,
+        long=False,
+        certain=False,
+    ),
+    Kind(
+        "password",
+        ["password>"],
+        r"<(?ai:password)>(?P<secret>[^<\n]++)</",
+        is_not_placeholder,
+        long=False,
+        certain=False,
+    ),
     Kind(
         "password",
         ["password is", "密码是", "密码为"],
@@ -148,4 +191,5 @@ KINDS = [
         certain=False,
     ),
     Kind("high-entropy", [""], r"[A-Za-z0-9+/_-]{32,}={0,2}", is_random, certain=False),
+    Kind("high-entropy", ["/"], rf"(?<=/){_KEY}{{32,}}", is_random_segment, certain=False),
 ]
