@@ -5,18 +5,16 @@ from datetime import datetime
 import click
 
 from tavkit import files
-from tavkit.base.jsonio import Json
-from tavkit.base.text import printable
 from tavkit.config import Config
 from tavkit.dream.digest import MODES
 from tavkit.workflows.dream_digests import digests
 from tavkit.workflows.sessions import Selection
 
-from . import dream_journal, options
+from . import dream_journal, dream_views, options
 from .command import group
 from .messages import progress, report
 from .model_options import model_options
-from .output import emit, styled
+from .output import emit
 from .session_options import folders, max_sessions, selection_options
 
 _DEFAULT_SESSIONS = 10
@@ -64,7 +62,7 @@ def digest(
     """
     limit = max_sessions or (None if every or new or selection.since else _DEFAULT_SESSIONS)
     made = digests(config, selection._replace(limit=limit), report, mode=mode, new=new)
-    emit(progress(made, "Digesting"), view=_digest)
+    emit(progress(made, "Digesting"), view=dream_views.digest)
 
 
 @dream.command()
@@ -92,7 +90,7 @@ def reflect(
     config, dreamer = Config(), flow.Dreamer(provider, model, effort, budget)
     given = flow.read_digests(config, files.read_records(paths, report), report)
     dreams = flow.reflect(config, given, dreamer, report, workspace=config.workspace(workspace))
-    emit(dreams, view=dream_journal.view)
+    emit(dreams, view=dream_views.dream)
 
 
 @dream.command()
@@ -110,6 +108,7 @@ def reflect(
     metavar="SECONDS",
     help="Leave for the next run what is not done by then.",
 )
+@click.option("--dry-run", is_flag=True, help="Show which sessions would go to which channel.")
 @folders("sessions_dir", "journal_dir")
 @selection_options
 @options.now
@@ -123,11 +122,12 @@ def run(
     effort: str | None,
     budget: int | None,
     timeout: float,
+    dry_run: bool,
     now: datetime,
 ) -> None:
     """Digest what is new, reflect, save and bridge: the line for cron.
 
-    Uses the network. It is silent when nothing is new, or while another run is at work.
+    Uses the network. It is silent when nothing is new, and two runs may overlap.
 
     $ tav dream run --bridge ~/project/AGENTS.md
     """
@@ -137,15 +137,13 @@ def run(
 
     dreamer = flow.Dreamer(provider, model, effort, budget, time.monotonic() + timeout)
     selection = selection._replace(limit=max_sessions)
-    done = flow.run(config, selection, dreamer, report, now=now, bridges=bridges)
-    emit(done, view=dream_journal.view)
+    if dry_run:
+        planned = flow.plan(config, selection, dreamer, report)
+        emit(planned, columns=("workspace", "provider", "sessions"))
+    else:
+        done = flow.run(config, selection, dreamer, report, now=now, bridges=bridges)
+        emit(done, view=dream_views.outcome)
 
 
 for command in dream_journal.COMMANDS:
     dream.add_command(command)
-
-
-def _digest(record: Json) -> str:
-    heading, _, body = record["text"].partition("\n")
-    origin = styled(f"{record['id']} in {record['workspace']}", dim=True)
-    return f"{styled(heading, bold=True)}\n{origin}\n{printable(body)}\n"

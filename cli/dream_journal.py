@@ -9,15 +9,14 @@ import click
 from tavkit import files
 from tavkit.base.errors import ignore
 from tavkit.base.jsonio import Json
-from tavkit.base.text import printable
 from tavkit.config import Config
 from tavkit.workflows import dream_journal as flow
 from tavkit.workflows.sessions import named_workspace
 
-from . import options
+from . import dream_views, options
 from .command import Command
 from .messages import report, say
-from .output import emit, styled
+from .output import emit
 from .session_options import folders
 
 scope = options.together(options.workspace, options.all_workspaces)
@@ -63,7 +62,7 @@ def save(
         seed=seed,
         dry_run=dry_run,
     )
-    emit(flow.each(records, save_one, report), view=view)
+    emit(flow.each(records, save_one, report), view=dream_views.dream)
 
 
 @click.command(cls=Command)
@@ -80,7 +79,10 @@ def journal(
     $ tav dream journal --stats --all-workspaces
     """
     dreams = _search(config, workspace, all_workspaces, lambda dreams: dreams[:limit])
-    emit([flow.statistics(dreams)] if stats else dreams, view=None if stats else view)
+    if stats:
+        emit([flow.statistics(dreams)], view=dream_views.statistics)
+    else:
+        emit(dreams, view=dream_views.dream)
 
 
 @click.command(cls=Command)
@@ -94,7 +96,7 @@ def recall(config: Config, query: str, k: int, workspace: str | None, all_worksp
     $ tav dream recall "flaky tests"
     """
     found = _search(config, workspace, all_workspaces, lambda dreams: flow.recall(dreams, query, k))
-    emit(found, view=view)
+    emit(found, view=dream_views.dream)
 
 
 @click.command(cls=Command)
@@ -126,7 +128,8 @@ def bridge(
     $ tav dream bridge AGENTS.md
     """
     place = None if all_workspaces else flow.bridge_workspace(config, path, workspace)
-    emit([flow.bridge(config, path, place, report, limit=max_lessons, dry_run=dry_run)], view=view)
+    done = flow.bridge(config, path, place, report, limit=max_lessons, dry_run=dry_run)
+    emit([done], view=dream_views.bridged)
 
 
 @click.command(cls=Command)
@@ -140,23 +143,12 @@ def health(config: Config, workspace: str | None, all_workspaces: bool) -> None:
     $ tav dream health
     """
     state = flow.health(config, None if all_workspaces else named_workspace(config, workspace))
-    emit([state])
+    emit([state], view=dream_views.health)
     if not state["ok"]:
         click.get_current_context().exit(1)
 
 
 COMMANDS = (save, journal, recall, bridge, health)
-
-
-def view(record: Json) -> str:
-    """A dream, or a bridged file, on a terminal."""
-    if "block" in record:
-        return styled(f"{record['path']}: {record['action']}\n", bold=True) + printable(
-            record["block"]
-        )
-    heading = " · ".join(record[key] for key in ("at", "mood", "workspace") if record.get(key))
-    lessons = "".join(f"\n- {lesson}" for lesson in record["lessons"])
-    return f"{styled(heading, bold=True)}\n{printable(record['reflection'] + lessons)}\n"
 
 
 def _search(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tavkit.base.jsonio import Json
 from tavkit.base.text import clip, one_line
-from tavkit.masking import Mask
+from tavkit.masking import Mask, mask_and_clip
 from tavkit.sessions.transcript import Transcript
 
 
@@ -59,7 +59,7 @@ class Gist:
         """The record, given the fields that tell which session it is."""
 
         def shown(messages: list[Said], width: int) -> dict[int, str]:
-            return {place: clip(hide(text).strip(), width) for place, text in messages}
+            return {place: mask_and_clip(text, width, hide) for place, text in messages}
 
         mode = self.mode
         prompts = shown([*self.first_prompts, *self.last_prompts], mode.prompt_width)

@@ -26,7 +26,7 @@ _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 def checked_dream(record: Any, hide: Mask) -> Json:
     """The {reflection, lessons, mood, workspace, covers} of a record that is fit to be saved."""
     shapes.check(record, _SHAPE)
-    check_covers(record.get("covers") or {})
+    check_origin(record)
     dream = _content(record, hide)
     if not dream["reflection"]:
         raise TavError("a dream needs a reflection")
@@ -38,9 +38,13 @@ def checked_dream(record: Any, hide: Mask) -> Json:
     }
 
 
-def check_covers(covers: Json) -> None:
-    for session, cover in covers.items():
+def check_origin(record: Json) -> None:
+    """Check what a digest or a dream says of where it comes from, once its fields have a shape."""
+    for session, cover in (record.get("covers") or {}).items():
         shapes.check(cover, {"messages": int, "log": str}, "covers", session)
+    for key in ("workspace", "cwd"):
+        if isinstance(path := record.get(key), str) and ("\0" in path or path != well_formed(path)):
+            raise TavError("holds a character that no folder's name can", place=f"/{key}")
 
 
 def new_entry(dream: Json, now: datetime, salt: str) -> Json:

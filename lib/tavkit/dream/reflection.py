@@ -1,14 +1,16 @@
 """Asking a model to reflect, and reading its answer. A request holds one workspace's digests."""
 
 import itertools
+import json
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tavkit.base import jsonio, shapes
+from tavkit.base import shapes
 from tavkit.base.errors import TavError
 from tavkit.base.jsonio import Json
 from tavkit.base.text import clip, one_line, well_formed
-from tavkit.dream.journal import MOST_LESSONS, check_covers, checked_dream, coverage
+from tavkit.dream.journal import MOST_LESSONS, check_origin, checked_dream, coverage
 from tavkit.masking import Mask
 
 INSTRUCTIONS = f"""\
@@ -25,6 +27,7 @@ Answer with one JSON object and nothing else, with its texts in the language of 
 "lessons": ["1 to {MOST_LESSONS} short rules for future sessions, the most useful first"], \
 "mood": "one word for how the sessions went"}}"""
 
+_OPENING = r'\{\s*"(?:reflection|lessons|mood)"'
 _DIGEST = {
     "id": str,
     "text": str,
@@ -38,7 +41,7 @@ _DIGEST = {
 def checked_digest(record: Any, hide: Mask) -> Json:
     """A digest may have been edited on its way here, so it is checked and masked again."""
     shapes.check(record, _DIGEST)
-    check_covers(record.get("covers") or {})
+    check_origin(record)
     if not (text := (record.get("text") or "").strip()):
         raise TavError("is not a digest: it has no text", hint="See 'tav dream digest'")
     # Without `covers` it is known which session was read, but not how far.
@@ -66,9 +69,8 @@ def request(digests: Sequence[Json]) -> list[Json]:
 
 def read_answer(answer: str, hide: Mask) -> Json:
     """The dream in an answer, which may stand in a code fence or after thinking aloud."""
-    text = answer.rpartition("</think>")[2]
     try:
-        found = jsonio.loads(text[text.find("{") : text.rfind("}") + 1])
+        found = _last_object(answer.rpartition("</think>")[2])
         shapes.check(found, {"lessons": list})
         lessons = (found.get("lessons") or [])[:MOST_LESSONS]
         # Where a dream belongs and what it covers are not the model's to say.
@@ -92,6 +94,15 @@ def merged(dreams: Sequence[Json]) -> Json:
         "lessons": list(lessons)[:MOST_LESSONS],
         "covers": coverage(dreams),
     }
+
+
+def _last_object(text: str) -> Any:
+    """The last that has a dream's keys: a draft may come first. Raw line breaks are forgiven."""
+    starts = [found.start() for found in re.finditer(_OPENING, text)] or [max(text.find("{"), 0)]
+    try:
+        return json.JSONDecoder(strict=False).raw_decode(text, starts[-1])[0]
+    except (ValueError, RecursionError):
+        return None
 
 
 def _quoted(digest: Json) -> str:

@@ -40,6 +40,7 @@ class Journal:
 
     @contextmanager
     def locked(self, job: str, **waiting: float) -> Iterator[None]:
+        """Each job has a lock of its own."""
         files.make_private_folder(self.path.parent)
         with files.locked(self.path.with_name(f".tav-{job}.lock"), **waiting):
             yield

@@ -1,18 +1,13 @@
-"""Reading many logs on all cores. Results and findings keep the order of the logs.
+"""Reading many logs on all cores. Results and findings keep the order of the logs."""
 
-The workers are plain forks that write to a pipe each. Unlike a pool's, they cost no imports, and
-they end by themselves when the parent is killed.
-"""
-
-import os
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from typing import IO
+from typing import Any
 
-from tavkit.base import jsonio, limits
-from tavkit.base.errors import Finding, Report, TavError
+from tavkit.base import limits
+from tavkit.base.errors import Finding, Report
 from tavkit.base.jsonio import Json
+from tavkit.dsh.forks import cores, forked
 from tavkit.dsh.logs import Log
 
 Job = Callable[[Log, Report], Json | None]
@@ -22,41 +17,26 @@ _MOST_WORKERS = 8
 
 
 def map_logs(job: Job, logs: Sequence[Log], report: Report) -> Iterator[Json | None]:
-    count = min(os.cpu_count() or 1, len(logs), _MOST_WORKERS)
-    small = sum(log.size for log in logs) < _WORTH_FORKING_BYTES
-    if count < 2 or small or threading.active_count() > 1:  # Threads and forks do not mix.
+    count = min(cores(), len(logs), _MOST_WORKERS)
+    if count < 2 or sum(log.size for log in logs) < _WORTH_FORKING_BYTES:
         yield from (job(log, report) for log in logs)
         return
+
+    def work(share: list[Log]) -> Iterator[tuple[Json | None, list[Any]]]:
+        for log in share:
+            findings: list[Finding] = []
+            yield job(log, findings.append), list(map(tuple, findings))
+
+    shares: list[list[Log]] = [[] for _ in range(count)]
+    loads, order = [0] * count, []
+    for log in logs:  # Each goes to the worker that has the least to read so far.
+        order.append(worker := loads.index(min(loads)))
+        shares[worker].append(log)
+        loads[worker] += log.size
     with ExitStack() as stack:
-        pipes: list[IO[bytes]] = []
-        for index in range(count):
-            pipes.append(_start(job, logs[index::count], pipes, stack))
-        for index, log in enumerate(logs):
-            line = pipes[index % count].readline()
-            if not line.endswith(b"\n"):
-                raise TavError("the process that read it was stopped", file=log.path)
-            result, findings = jsonio.loads_fast(line)
+        results = [stack.enter_context(forked(work(share))) for share in shares]
+        for worker in order:
+            result, findings = next(results[worker])
             for finding in findings:
                 report(Finding(*finding))
             yield result
-
-
-def _start(job: Job, logs: Sequence[Log], others: list[IO[bytes]], stack: ExitStack) -> IO[bytes]:
-    import signal
-
-    reading, writing = os.pipe()
-    if pid := os.fork():
-        os.close(writing)
-        stack.callback(os.waitpid, pid, 0)
-        stack.callback(os.kill, pid, signal.SIGKILL)
-        return stack.enter_context(open(reading, "rb"))
-    try:
-        for descriptor in (reading, *(other.fileno() for other in others)):
-            os.close(descriptor)
-        with open(writing, "wb") as pipe:
-            for log in logs:
-                findings: list[Finding] = []
-                result = job(log, findings.append)
-                pipe.write(jsonio.dumps([result, list(map(list, findings))]) + b"\n")
-    finally:
-        os._exit(0)  # The parent's buffers and exit handlers are not ours to run.

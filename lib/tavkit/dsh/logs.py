@@ -7,13 +7,15 @@ import os
 import re
 import struct
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from datetime import datetime
 from functools import cache, cached_property, partial
 from typing import Any
 
 from tavkit.base import limits
 from tavkit.base.errors import Report, TavError, in_file, naming, surviving
 from tavkit.config import workspace_of
+from tavkit.dsh.forks import cores, forked
+from tavkit.sessions.rows import Batches
 from tavkit.sessions.transcript import Header, Transcript, check_version, read_header
 
 NO_WORKSPACE = "no-cwd"  # The workspace of the sessions that had no folder.
@@ -22,7 +24,7 @@ Workspaces = Callable[[str], str]  # `workspace_of`, remembered for one listing.
 
 _HEADER_BYTES = 64 * limits.KB
 _CHUNK_BYTES = 256 * limits.KB
-_LARGE_CHUNK_BYTES = 4 * limits.MB
+_LARGE_BYTES = 4 * limits.MB  # A larger log is decompressed on another core.
 _idle_decompressors: list[Any] = []  # A new one costs as much as reading a small log.
 
 
@@ -32,7 +34,7 @@ class Log:
     def __init__(self, name: str, path: str, version: int, workspaces: Workspaces) -> None:
         self.name, self.path, self.version, self._workspaces = name, path, version, workspaces
         status = os.stat(path)
-        self.size, self.mtime = status.st_size, status.st_mtime
+        self.size, self.mtime, self._ctime = status.st_size, status.st_mtime, status.st_ctime
 
     @property
     def stamp(self) -> str:
@@ -43,46 +45,38 @@ class Log:
     def workspace(self) -> str:
         return self._workspaces(self.header.cwd) if self.header.cwd else NO_WORKSPACE
 
+    def is_older(self, moment: datetime) -> bool:
+        """Whether no row can be that late. An archive may have set back the mtime alone."""
+        return max(self.mtime, self._ctime) < moment.timestamp()
+
     @cached_property
     def header(self) -> Header:
         line = b""
-        with self._opened(limits.KB) as stream:
+        with naming(self.path):
             check_version(self.version)
-            while b"\n" not in line and len(line) < _HEADER_BYTES:
-                if not (chunk := stream.read1(limits.KB)):  # Leaves the later frames alone.
-                    raise Unborn("ends within its header")
-                line += chunk
-            return read_header(line.partition(b"\n")[0])
+            for piece in _pieces(self.path, limits.KB):
+                line += piece
+                if b"\n" in piece or len(line) > _HEADER_BYTES:
+                    return read_header(line.partition(b"\n")[0])
+            raise Unborn("ends within its header")
 
-    def transcript(self, report: Report) -> Transcript:
+    def transcript(self, report: Report, *, watch: str = "") -> Transcript:
         """Reading it raises a `TavError` where the compressed data is damaged."""
-        return Transcript(self.header, self._chunks, in_file(report, self.path))
+        ahead = _on_another_core if self.size > _LARGE_BYTES and cores() > 1 else iter
+        report = in_file(report, self.path)
+        return Transcript(self.header, self._chunks, report, watch=watch, ahead=ahead)
 
     def _chunks(self) -> Iterator[bytes]:
-        large = self.size > _LARGE_CHUNK_BYTES
-        size = _LARGE_CHUNK_BYTES if large else _CHUNK_BYTES
-        with self._opened(size) as stream:
-            read = partial(stream.read, size)
-            yield from _one_ahead(read) if large else iter(read, b"")
-
-    @contextmanager
-    def _opened(self, read_size: int) -> Iterator[Any]:
-        compressed = self.path.endswith(".zstd")
-        with naming(self.path), open(self.path, "rb", 0 if compressed else -1) as file:
-            if not compressed:
-                yield file
-                return
-            from zstandard import ZstdDecompressor, ZstdError
-
+        done = 0
+        with naming(self.path):
             try:
-                decompressor = _idle_decompressors.pop()
-            except IndexError:
-                decompressor = ZstdDecompressor()
-            try:  # A torn last frame ends the stream without an error.
-                yield decompressor.stream_reader(file, read_size, read_across_frames=True)
-            except ZstdError as error:
-                raise TavError(f"is damaged: {str(error).rpartition(': ')[2].lower()}") from None
-            _idle_decompressors.append(decompressor)
+                for chunk in _pieces(self.path, _CHUNK_BYTES, full=True):
+                    done += len(chunk)
+                    yield chunk
+            except TavError:
+                # The read that met the damage took the sound frames before it along.
+                yield from _pieces(self.path, _CHUNK_BYTES, start=done)
+                raise
 
 
 class Unborn(TavError):
@@ -161,12 +155,29 @@ def _generation(name: str) -> tuple[int, str] | None:
     return (int(found[1] or 0), name) if found else None
 
 
-def _one_ahead(read: Callable[[], bytes]) -> Iterator[bytes]:
-    """Decompress the next chunk on another core while this one is parsed."""
-    from concurrent.futures import ThreadPoolExecutor
+def _on_another_core(batches: Batches) -> Batches:
+    with forked(batches) as made:
+        yield from made
 
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(read)
-        while chunk := coming.result():
-            coming = pool.submit(read)
-            yield chunk
+
+def _pieces(path: str, size: int, *, start: int = 0, full: bool = False) -> Iterator[bytes]:
+    """A log's text. Unless `full`, a piece ends with its frame and leaves the next one alone."""
+    with open(path, "rb", buffering=0) as file:
+        if not path.endswith(".zstd"):
+            yield from iter(partial(file.read, size), b"")
+            return
+        import zstandard
+
+        try:
+            decompressor = _idle_decompressors.pop()
+        except IndexError:
+            decompressor = zstandard.ZstdDecompressor()
+        try:  # A torn last frame ends the stream without an error.
+            stream = decompressor.stream_reader(file, size, read_across_frames=True)
+            if start:
+                stream.seek(start)
+            yield from iter(partial(stream.read if full else stream.read1, size), b"")
+        except zstandard.ZstdError as error:
+            raise TavError(f"is damaged: {str(error).rpartition(': ')[2].lower()}") from None
+        finally:
+            _idle_decompressors.append(decompressor)

@@ -7,6 +7,7 @@ in any other layout is parsed whole.
 import io
 import re
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 
 from tavkit.base import jsonio, limits
 from tavkit.base.errors import Finding, Report, TavError
@@ -15,6 +16,9 @@ from tavkit.base.jsonio import Json
 # One row of a dsh log that holds something said. Rows of other kinds may be of any size.
 LOG_ROW_BYTES = 32 * limits.MB
 
+Batches = Iterator[list[tuple[int, str | None, bytes]]]  # Of (number, likely type, line).
+
+_TORN = b""  # Stands for a last line that has no end.
 _OPENING = 24  # Bytes that tell the types apart and end before a row's number.
 _BULKY_BYTES = limits.KB  # A shorter row is parsed sooner than it is cut.
 _CHILD_CALL = (b',"arguments":', b"}}", (b'"name"', b'"subCallId"'))
@@ -44,46 +48,54 @@ class _Types(dict[bytes, str | None]):
 
 
 class RowReader:
-    """Reads the rows of some types. It learns their openings, so keep one for many logs."""
+    """Reads the rows of some types, in two steps that can run on two cores.
+
+    It learns their openings, so keep one for many logs.
+    """
 
     def __init__(self, wanted: Collection[str]) -> None:
         self.wanted, self.types = wanted, _Types(wanted)
 
-    def rows(self, chunks: Iterable[bytes], report: Report) -> Iterator[tuple[int, Json]]:
-        """Yield (line number, row). A bad line is an error, and a torn last one a warning."""
-        types, wanted, before = self.types, self.wanted, 0
-        for lines in self._lines(chunks, report):
-            for number, line in enumerate(lines, before + 1):
-                if (name := types[line[:_OPENING]]) == "":
-                    continue
-                try:
-                    bulky = len(line) > _BULKY_BYTES and name in _BULK
-                    row = (bulky and _without_bulk(line, *_BULK[name])) or jsonio.loads_fast(line)
-                    if row["type"] not in wanted:
-                        continue
-                except (TavError, KeyError, TypeError):
-                    if not line.isspace():
-                        report(damaged_row(number))
-                    continue
-                yield number, row
-            before += len(lines)
-
-    def _lines(self, chunks: Iterable[bytes], report: Report) -> Iterator[list[bytes]]:
-        """Whole lines in batches. Of an unwanted line that spans chunks only the start is kept."""
+    def sift(self, chunks: Iterable[bytes]) -> Batches:
+        """The lines that may be wanted. Of another that spans chunks only the start is kept."""
+        types, count = self.types, 0
         parts: list[bytes] = []
         for chunk in chunks:
             lines = io.BytesIO(chunk).readlines()
             rest = b"" if chunk.endswith(b"\n") else lines.pop()
             if lines:
                 lines[0], parts = b"".join([*parts, lines[0]]), []
-                yield lines
-            unwanted = parts and len(parts[0]) >= _OPENING and self.types[parts[0][:_OPENING]] == ""
+                yield [
+                    (number, name, line)
+                    for number, line in enumerate(lines, count + 1)
+                    if (name := types[line[:_OPENING]]) != ""
+                ]
+                count += len(lines)
+            unwanted = parts and len(parts[0]) >= _OPENING and types[parts[0][:_OPENING]] == ""
             if rest and not unwanted:
                 parts.append(rest)
                 if sum(map(len, parts)) > LOG_ROW_BYTES:
                     raise TavError(f"has a row over the limit of {LOG_ROW_BYTES // limits.MB} MB")
         if any(part.strip() for part in parts):
-            report(Finding("torn-line", "the last line is cut off, and was left out"))
+            yield [(count + 1, None, _TORN)]
+
+    def parse(self, batches: Batches, report: Report) -> Iterator[tuple[int, Json]]:
+        """Yield (line number, row). A bad line is an error, and a torn last one a warning."""
+        wanted, loads = self.wanted, jsonio.loads_fast
+        for number, name, line in chain.from_iterable(batches):
+            try:
+                bulky = len(line) > _BULKY_BYTES and name in _BULK
+                row = (bulky and _without_bulk(line, *_BULK[name])) or loads(line)
+                if row["type"] not in wanted:
+                    continue
+            except (TavError, KeyError, TypeError):
+                if line == _TORN:
+                    message = "the last line is cut off, and was left out"
+                    report(Finding("torn-line", message, pointer=f"line {number}"))
+                elif not line.isspace():
+                    report(damaged_row(number))
+                continue
+            yield number, row
 
 
 def damaged_row(number: int) -> Finding:

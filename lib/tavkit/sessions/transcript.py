@@ -12,7 +12,7 @@ from tavkit.base.errors import Report, TavError, ignore
 from tavkit.base.jsonio import Json
 from tavkit.base.text import well_formed
 from tavkit.masking import Mask, mask_opening
-from tavkit.sessions.rows import RowReader, damaged_row
+from tavkit.sessions.rows import Batches, RowReader, damaged_row
 
 NEWEST_VERSION = 4
 _LAST_MILLIS = 253_402_300_800_000  # The end of the year 9999.
@@ -61,8 +61,8 @@ def read_header(line: bytes) -> Header:
             raise ValueError(row)
         version = _typed(row.get("version", 0), int)
         header = Header(
-            id=_typed(row["id"], str),
-            cwd=_typed(row.get("cwd") or "", str).replace("\0", "") or None,
+            id=well_formed(_typed(row["id"], str)),
+            cwd=well_formed(_typed(row.get("cwd") or "", str)).replace("\0", "") or None,
             created=_millis(row.get("createdAt", 0)),
             parent=_typed(row.get("parentSession") or "", str) or None,
             subagent=row.get("origin") == "subagent",
@@ -79,12 +79,22 @@ class Transcript:
     """One pass over a log. The attributes tell of the rows that have been read so far.
 
     `turns`, `tools` and `choices` are of the session's own rows; the rest take in a fork's copy.
+    `recalled` gathers the injected messages that hold `watch`, so that a hook can know its own.
+    `ahead` may move the first half of the work to another core.
     """
 
     def __init__(
-        self, header: Header, chunks: Callable[[], Iterable[bytes]], report: Report
+        self,
+        header: Header,
+        chunks: Callable[[], Iterable[bytes]],
+        report: Report,
+        *,
+        watch: str = "",
+        ahead: Callable[[Batches], Batches] = iter,
     ) -> None:
         self.header, self._chunks, self._report = header, chunks, report
+        self._watch, self._ahead = watch, ahead
+        self.recalled: list[tuple[int, str]] = []  # (seq, text)
         self.turns = 0
         self.tools: dict[str, int] = {}
         self.choices: dict[tuple[str, str], Choice] = {}
@@ -98,9 +108,9 @@ class Transcript:
     def messages(self, *, inherited: bool = False) -> Iterator[Message]:
         """What the human and the assistant said; with `inherited`, in a fork's copy too."""
         seed_length, seed_end = self.header.seed_length, self._seed_end()
-        for number, row in _ROWS.rows(self._chunks(), self._report):
+        for number, row in _ROWS.parse(self._ahead(_ROWS.sift(self._chunks())), self._report):
             try:
-                self._inherited = number < seed_end or row.get("seq", 0) < seed_length
+                self._inherited = row.get("seq", 0) < seed_length or number < seed_end
                 if "time" in row and not self._inherited:
                     self.ended = _millis(row["time"])
                 message = _READERS[row["type"]](self, row, row["data"])
@@ -122,14 +132,13 @@ class Transcript:
         if not self.header.seeded:
             return 0
         end = float("inf")
-        for number, row in _SEED_ROWS.rows(self._chunks(), ignore):
+        for number, row in _SEED_ROWS.parse(_SEED_ROWS.sift(self._chunks()), ignore):
             if isinstance(row.get("data"), dict) and row["data"].get("inherited") is True:
                 end = number
         return end
 
     def _said(self, speaker: str, row: Json, message: Json) -> Message | None:
-        blocks = _typed(message["content"], list)
-        text = well_formed("\n".join([b["text"] for b in blocks if b.get("type") == "text"]))
+        text = _text(message)
         if not text or text.isspace():
             return None
         if speaker == "user":
@@ -147,6 +156,8 @@ class Transcript:
         if isinstance(change, dict) and change.get("op") == "replace" and _is_summary(data):
             self.compacted = _typed(change.get("endSeq", change.get("end")), int)
             self._boundary = True
+        elif self._watch and self._watch in (text := _text(data)):
+            self.recalled.append((row.get("seq", 0), text))
         return None
 
     def _assistant(self, row: Json, data: Json) -> Message | None:
@@ -206,6 +217,11 @@ _READERS: dict[str, Callable[[Transcript, Json, Json], Message | None]] = {
 }
 _ROWS = RowReader(_READERS)
 _SEED_ROWS = RowReader({"session/end-seed"})
+
+
+def _text(message: Json) -> str:
+    blocks = _typed(message["content"], list)
+    return well_formed("\n".join([b["text"] for b in blocks if b.get("type") == "text"]))
 
 
 def _is_summary(data: Json) -> bool:

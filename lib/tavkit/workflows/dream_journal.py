@@ -135,7 +135,8 @@ def bridge(
     if action != "unchanged" and not dry_run:
         files.write_bytes(path, document, replace=True)
     action = action if exists else "created"
-    return {"path": path, "action": action, "lessons": lessons, "block": block(lessons)}
+    done = {"path": path, "action": action, "lessons": lessons, "block": block(lessons)}
+    return done | {"dry_run": True} if dry_run else done
 
 
 def health(config: Config, workspace: str | None) -> Json:

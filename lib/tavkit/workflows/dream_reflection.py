@@ -9,9 +9,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from datetime import datetime
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
+from zlib import crc32
 
-from tavkit.base.errors import Finding, Report, TavError, ignore, surviving
+from tavkit.base.errors import Finding, Report, TavError, ignore, in_file, surviving
 from tavkit.base.jsonio import Json
 from tavkit.config import MASK, TOKENIZER, Config, Setting, workspace_of
 from tavkit.dream import reflection
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
 DREAM_PROVIDER = Setting("dream_provider", "", "The channel that reflects on every session.")
 DREAM_MODEL = Setting("dream_model", "", "The model that reflects, in place of a session's own.")
 DREAM_BUDGET = Setting("dream_budget", 24_000, "Tokens of digests in one request to reflect.")
+
+_LEAST_BUDGET = 100
 
 
 class Dreamer(NamedTuple):
@@ -56,21 +60,9 @@ def reflect(
     config: Config, given: Iterable[Json], dreamer: Dreamer, report: Report, *, workspace: str
 ) -> Iterator[Json]:
     """A dream for each workspace. `workspace` is that of the digests that tell of none."""
-    named = config.get(DREAM_PROVIDER, dreamer.provider)
-    groups: dict[str, dict[str | None, list[Json]]] = defaultdict(lambda: defaultdict(list))
-    for digest in given:
-        place = digest.get("workspace") or workspace_of(digest.get("cwd") or "") or workspace
-        groups[place][named or (digest.get("model") or {}).get("provider")].append(digest)
-    for place, channels in groups.items():
-        dreams = []
-        for provider, group in channels.items():
-            if dreamer.is_late():
-                report(Finding("late", "time ran out, and its sessions stay new", file=place))
-                break
-            with surviving(report, place):
-                dreams.append(_ask(config, group, dreamer._replace(provider=provider), report))
-        if dreams:
-            yield reflection.merged(dreams) | {"workspace": place}
+    for place, group in _by_workspace(given, workspace).items():
+        if dream := _dream_of(config, place, group, dreamer, report):
+            yield dream
 
 
 def run(
@@ -84,33 +76,80 @@ def run(
 ) -> Iterator[Json]:
     """Digest what is new, reflect, save and bridge. Yields the entries and the changed files.
 
-    While another run is at work, this one leaves the work to it.
+    A workspace at which another run is at work is left to that run.
     """
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(journal_of(config).locked("run", wait=0))
-        except Busy:
-            return
-        new = []
-        for digest in digests(config, selection, report, new=True):
-            new.append(digest)
-            if dreamer.is_late():
-                break
-        for dream in reflect(config, new, dreamer, report, workspace=""):
-            yield save(config, dream, workspace="", now=now)
-        # Also with nothing new, since the last run may have been killed before this step.
-        for path in bridges:
-            with surviving(report), suppress(NoLessons):
-                workspace = bridge_workspace(config, path, selection.workspace)
-                if (done := bridge(config, path, workspace, ignore))["action"] != "unchanged":
-                    yield done
+    journal = journal_of(config)
+    before, new = coverage(journal.rows(ignore)), []
+    for digest in digests(config, selection, report, new=True):
+        new.append(digest)
+        if dreamer.is_late():
+            break
+    for place, group in _by_workspace(new, "").items():
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(
+                    journal.locked(f"run-{crc32(ascii(place).encode()):08x}", wait=0)
+                )
+            except Busy:
+                continue
+            covered = coverage(journal.rows(ignore))  # Another run may have finished meanwhile.
+            group = [one for one in group if covered.get(one["id"]) == before.get(one["id"])]
+            if dream := _dream_of(config, place, group, dreamer, report):
+                yield save(config, dream, workspace=place, now=now)
+    # Also with nothing new, since the last run may have been killed before this step.
+    for path in bridges:
+        with surviving(report), suppress(NoLessons), journal.locked("bridge"):
+            workspace = bridge_workspace(config, path, selection.workspace)
+            if (done := bridge(config, path, workspace, ignore))["action"] != "unchanged":
+                yield done
+
+
+def plan(config: Config, selection: Selection, dreamer: Dreamer, report: Report) -> Iterator[Json]:
+    """Which sessions wait to be sent where. Nothing is sent or written."""
+    for place, group in _by_workspace(digests(config, selection, report, new=True), "").items():
+        for provider, held in _by_channel(config, group, dreamer).items():
+            yield {"workspace": place, "provider": provider, "sessions": [d["id"] for d in held]}
+
+
+def _by_workspace(given: Iterable[Json], default: str) -> dict[str, list[Json]]:
+    groups, resolve = defaultdict(list), cache(workspace_of)
+    for digest in given:
+        place = resolve(digest.get("workspace") or digest.get("cwd") or "") or default
+        groups[place].append(digest)
+    return groups
+
+
+def _by_channel(
+    config: Config, given: list[Json], dreamer: Dreamer
+) -> dict[str | None, list[Json]]:
+    """None stands for dsh's default channel."""
+    groups, named = defaultdict(list), config.get(DREAM_PROVIDER, dreamer.provider)
+    for digest in given:
+        groups[named or (digest.get("model") or {}).get("provider")].append(digest)
+    return groups
+
+
+def _dream_of(
+    config: Config, place: str, group: list[Json], dreamer: Dreamer, report: Report
+) -> Json | None:
+    """One request to each channel. The sessions of a channel that fails are not covered."""
+    dreams, report = [], in_file(report, place)
+    for provider, held in _by_channel(config, group, dreamer).items():
+        if dreamer.is_late():
+            report(Finding("late", "time ran out, and its sessions stay new"))
+            break
+        with surviving(report, place):
+            dreams.append(_ask(config, held, dreamer._replace(provider=provider), report))
+    return reflection.merged(dreams) | {"workspace": place} if dreams else None
 
 
 def _ask(config: Config, group: list[Json], dreamer: Dreamer, report: Report) -> Json:
     client = _client(config, group[0].get("model") or {}, dreamer, report)
     budget = config.get(DREAM_BUDGET, dreamer.budget)
-    if budget < 1:
-        raise TavError(f"{DREAM_BUDGET.name} must be above 0")
+    if budget < _LEAST_BUDGET:
+        raise TavError(
+            f"a budget of {budget} tokens holds no digest", hint=f"Give {_LEAST_BUDGET} or more"
+        )
     if client.context_window:  # The rest is for the instructions and the answer.
         budget = min(budget, client.context_window // 2)
     tokenizer = tokenizer_for(client.model, config.get(TOKENIZER))
@@ -133,9 +172,16 @@ def _client(config: Config, held_on: Json, dreamer: Dreamer, report: Report) -> 
     from tavkit.workflows.model import open_model
 
     model = config.get(DREAM_MODEL, dreamer.model) or None
-    if not model and dreamer.provider and dreamer.provider == held_on.get("provider"):
+    is_its_own = dreamer.provider and dreamer.provider == held_on.get("provider")
+    if is_its_own and not model:
         with suppress(TavError):  # The channel may have dropped that model since.
             return open_model(
                 config, report, dreamer.provider, held_on.get("model"), dreamer.effort
             )
-    return open_model(config, report, dreamer.provider, model, dreamer.effort)
+    try:
+        return open_model(config, report, dreamer.provider, model, dreamer.effort)
+    except TavError as error:
+        if is_its_own:
+            way_out = f"To use another channel, give --provider or set {DREAM_PROVIDER.name}"
+            error.hint = ". ".join(filter(None, (error.hint, way_out)))
+        raise

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from tavkit.base.errors import Report, TavError, ignore, naming, surviving
+from tavkit.base.errors import Report, TavError, naming, surviving
 from tavkit.base.jsonio import Json
 from tavkit.base.times import from_millis, iso, to_millis
 from tavkit.config import MASK, WORKSPACE, Config, Setting, workspace_of
@@ -40,15 +40,19 @@ class Selection(NamedTuple):
     def candidates(self, config: Config, report: Report, skip: Skip | None) -> list[Log]:
         """The logs that may be meant, judged without opening them."""
         logs = find_logs(sessions_folder(config), report, self.workspace)
-        earliest = self.since.timestamp() if self.since else float("-inf")
-        return [log for log in logs if log.mtime >= earliest and not (skip and skip(log))]
+        if self.since:
+            logs = [log for log in logs if not log.is_older(self.since)]
+        return list(itertools.filterfalse(skip, logs)) if skip else logs
 
     def admits(self, log: Log, report: Report) -> bool:
         try:
             header = log.header
+        except Unborn as error:
+            if log.size:
+                report(error.finding()._replace(severity="warning"))
+            return False
         except TavError as error:
-            if not isinstance(error, Unborn):
-                report(error.finding())
+            report(error.finding())
             return False
         if self.cwd and not (
             header.cwd and _as_folder(header.cwd).startswith(_as_folder(self.cwd))
@@ -169,14 +173,6 @@ def describe(log: Log, transcript: Transcript, hide: Mask) -> Json:
         "turns": transcript.turns,
         "model": transcript.model(),
     }
-
-
-def turns_in_context(log: Log) -> set[str]:
-    """The ids of the turns that the model still sees: inherited ones too, compacted ones not."""
-    transcript = log.transcript(ignore)
-    with naming(log.path):
-        places = {message.id: message.seq for message in transcript.messages(inherited=True)}
-    return {name for name, seq in places.items() if seq > transcript.compacted}
 
 
 def model_choices(config: Config, report: Report, *, since: datetime | None = None) -> list[Choice]:
