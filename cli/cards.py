@@ -1,13 +1,16 @@
 """`tav card`. Each command's module is loaded when it is run, so that `import` starts quickly."""
 
 import importlib
+import sys
 
 import click
+
+from tavkit.base import jsonio
 
 from . import options
 from .cards_input import each_card, listed
 from .command import Group
-from .output import emit
+from .output import chosen_format, emit, write_bytes
 
 # Command: the module that holds it.
 _MODULES = {
@@ -20,6 +23,7 @@ _MODULES = {
     "unpack": "cards_write",
     "pack": "cards_write",
     "dedupe": "cards_inspect",
+    "render": "cards_render",
 }
 
 
@@ -56,4 +60,10 @@ def import_(paths: list[str]) -> None:
     $ tav card import mira.png
     $ tav card import library/ | jq -r .data.name
     """
-    emit(each_card(listed(paths), lambda package, _: package.card))
+    found = listed(paths)
+    if chosen_format() == "jsonl" and not sys.stdout.isatty():
+        # Lines pass between processes much faster than records do.
+        for line in each_card(found, lambda package, _: jsonio.dumps(package.card) + b"\n"):
+            write_bytes(line)
+    else:
+        emit(each_card(found, lambda package, _: package.card))

@@ -6,12 +6,12 @@ from functools import partial
 
 import click
 
-from tavkit.base.errors import in_file, surviving
+from tavkit.base.errors import Report, in_file, naming
 from tavkit.base.jsonio import Json
 from tavkit.workflows import card_changes
 
 from . import editing, messages, options
-from .cards_input import each_card, listed, resolved
+from .cards_input import each_card, each_file, listed, resolved
 from .command import Command
 from .output import emit
 
@@ -49,16 +49,15 @@ def patch(
         emit(each_card(listed(paths), lambda package, report: change(package.card, report=report)))
         return
 
-    def rewritten() -> Iterator[Json]:
-        for path in messages.progress(listed(paths), "Cards"):
-            with surviving(messages.report, path):
-                report = in_file(messages.report, path)
-                done = card_changes.rewrite(
-                    path, partial(change, report=report), report, dry_run=dry_run
-                )
-                yield {"path": path, "changed": [item.path for item in done]}
+    def rewritten(path: str, report: Report) -> Iterator[Json]:
+        report = in_file(report, path)
+        with naming(path):
+            done = card_changes.rewrite(
+                path, partial(change, report=report), report, dry_run=dry_run
+            )
+        yield {"path": path, "changed": [item.path for item in done]}
 
-    emit(rewritten(), columns=("path", "changed"))
+    emit(each_file(listed(paths), rewritten, writes=True), columns=("path", "changed"))
 
 
 @click.command(cls=Command, formats=())

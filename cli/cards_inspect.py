@@ -11,7 +11,7 @@ from tavkit.workflows.card_files import opened, with_files
 
 from . import cards_views as views
 from . import messages, options
-from .cards_input import each_card, listed, resolved
+from .cards_input import each_card, each_file, listed, resolved
 from .command import Command
 from .findings import LINT_FORMATS, emit_findings, lint_options
 from .output import chosen_format, emit, write, write_styled
@@ -67,20 +67,19 @@ def lint(
     ignored = {code.strip() for codes in ignore for code in codes.split(",")}
     found = card_lint.only_cards(listed(paths)) if cards_only else listed(paths)
 
-    def findings() -> Iterator[Finding]:
-        for path in messages.progress(found, "Cards"):
-            if fix:
-                with surviving(messages.report):
-                    card_lint.fix(path, ignored, messages.report, dry_run=dry_run)
-            for finding in card_lint.findings(path):
-                # A file that cannot be read is trouble. A terminal need not be told so twice.
-                is_trouble = finding.code == card_lint.UNREADABLE and finding.code not in ignored
-                if is_trouble:
-                    messages.report(finding)
-                if not (is_trouble and chosen_format() == "table"):
-                    yield finding
+    def findings(path: str, report: Report) -> Iterator[Finding]:
+        if fix:
+            with surviving(report):
+                card_lint.fix(path, ignored, report, dry_run=dry_run)
+        for finding in card_lint.findings(path):
+            # A file that cannot be read is trouble. A terminal need not be told so twice.
+            is_trouble = finding.code == card_lint.UNREADABLE and finding.code not in ignored
+            if is_trouble:
+                report(finding)
+            if not (is_trouble and chosen_format() == "table"):
+                yield finding
 
-    emit_findings(findings(), strict=strict, ignore=ignored)
+    emit_findings(each_file(found, findings, writes=fix), strict=strict, ignore=ignored)
 
 
 @click.command(cls=Command)
@@ -133,13 +132,11 @@ def dedupe(paths: list[str], unique: bool, newest: bool, similarity: float) -> N
     $ tav card dedupe library/
     $ tav card dedupe library/ --unique | tav card export --to png -d tidy/
     """
-    from tavkit.workflows.card_dedupe import surveyed
+    from tavkit.workflows.card_dedupe import surveyed, traits_of
 
     if newest and not unique:
         raise click.UsageError("--newest goes with --unique.")
-    with surveyed(
-        messages.progress(listed(paths), "Cards"), similarity, messages.report
-    ) as library:
+    with surveyed(each_file(listed(paths), traits_of), similarity, messages.report) as library:
         if unique:
             emit(library.keepers(newest=newest))
         else:

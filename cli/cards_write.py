@@ -71,7 +71,8 @@ def export(
     if output or not to:
         raise click.UsageError("-d goes with --to, and without -o.")
     shelf = Shelf(directory, _target(None, to, spec, avatar, no_assets), replace=force)
-    emit(each_card(listed(paths, skip=directory), shelf.add), columns=("name", "path", "status"))
+    written = each_card(listed(paths, skip=directory), shelf.add, writes=True)
+    emit(written, columns=("name", "path", "status"))
 
 
 @click.command(cls=Command, formats=())

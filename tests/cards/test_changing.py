@@ -7,6 +7,7 @@ import card_making as make
 from card_making import book, card, cards_in, entry, members_of
 from tavkit.base import patching
 from tavkit.base.errors import TavError
+from tavkit.cards.fields import V2
 from tavkit.workflows.drafts import merged
 
 
@@ -196,3 +197,14 @@ def test_a_file_changed_meanwhile_is_not_overwritten_and_is_merged_next_time(tav
 )
 def test_merging(ours, theirs, wanted):
     assert merged("a\nb\nc\n", ours, theirs) == wanted
+
+
+def test_a_v2_card_keeps_the_v3_defaults_that_it_had_and_gains_none(tav):
+    with_them = card(character_book=make.book(make.entry())) | V2
+    without = json.loads(tav.run("card", "export", "--spec", "v2", stdin=with_them).stdout)
+    assert without != with_them
+    for document in (with_them, without):
+        path = tav.write("a.json", document)
+        tav("card", "patch", path, "--set", "name=Vera", "--in-place")
+        document["data"]["name"] = "Vera"
+        assert json.loads(path.read_bytes()) == document

@@ -81,6 +81,21 @@ def test_a_card_is_found_after_any_run_of_pixel_chunks(count):
     assert read(png(run, text("chara", V2)))[0].card["data"]["name"] == "Mira"
 
 
+@pytest.mark.parametrize("gap", range(24))
+def test_bytes_that_look_like_pixel_chunks_hide_no_card(gap):
+    picture = make.image(size=(1, 1))
+    decoy = chunk(b"prVt", bytes(gap) + picture[33:-12] * 99)
+    package, noted = read(png(decoy, text("chara", V2), picture=picture))
+    assert (package.card["data"]["name"], noted) == ("Mira", [])
+
+
+def test_a_zipped_folder_is_read_as_the_archive_in_it():
+    members = make.members_of(make.rich_charx())
+    inside = {f"mira/{name}": data for name, data in members.items()}
+    package, _ = read(make.archive(inside | {"__MACOSX/mira/._card.json": b"x"}))
+    assert {"card.json", *package.files} == set(members)
+
+
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
@@ -95,6 +110,8 @@ def test_a_card_is_found_after_any_run_of_pixel_chunks(count):
         (make.archive({"card.json": b"{"}), "card.json, line 1"),
         (make.rich_charx()[:-30], "damaged or truncated"),
         (b'{\n"name": "Mi', "line 2, column 9"),
+        (b'// mine\n{"name": "Mira"}', "invalid JSON: it starts with a comment"),
+        ('```json\n{"name": "Mira"}\n```'.encode("utf-16"), "starts with a Markdown fence"),
         (b"just words", "is not a card"),
         (b'{"name": "Book", "entries": {}}', "is a lorebook"),
         (b'{"spec": "chara_card_v2", "data": null}', "no `data` object"),

@@ -49,6 +49,8 @@ def read(stream: IO[bytes], report: Report, *, behind_jpeg: bool = False) -> Pac
     files: dict[str, Blob] = {
         plain_name(_spelling(member)): partial(_inflate, archive, member) for member in members
     }
+    if CARD not in files and byaf.MANIFEST not in files:
+        files = _unwrapped(files)
     if CARD in files:
         stored = _document(files.pop(CARD), CARD)
         start = min(member.header_offset for member in archive.infolist())
@@ -85,6 +87,14 @@ class _FromHere(io.BufferedIOBase):
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         return self.stream.seek(offset + self.start * (whence == io.SEEK_SET), whence) - self.start
+
+
+def _unwrapped(files: dict[str, Blob]) -> dict[str, Blob]:
+    """Zipping a folder puts all of its members inside it, and macOS adds notes of its own."""
+    own = {name: blob for name, blob in files.items() if not name.startswith("__MACOSX/")}
+    if len({name.partition("/")[0] for name in own}) > 1:
+        return files
+    return {name.partition("/")[2]: blob for name, blob in own.items()}
 
 
 def _is_worth_deflating(blob: Blob) -> bool:

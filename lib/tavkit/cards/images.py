@@ -4,10 +4,14 @@ import io
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from tavkit.base.errors import TavError
 from tavkit.cards import chunks, png
-from tavkit.cards.package import Blob, digest, head, whole_image
+from tavkit.cards.package import Blob, digest, head, to_base64, whole_image
+
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
 
 # Pixels of an image that has to be converted to PNG, over all of its frames.
 IMAGE_PIXELS = 100_000_000
@@ -29,8 +33,9 @@ def kind_of(data: bytes) -> str:
     return next((kind for kind, (at, mark, _) in _KINDS.items() if data.startswith(mark, at)), "")
 
 
-def media_type(data: bytes) -> str:
-    return _KINDS[kind][2] if (kind := kind_of(data)) else "application/octet-stream"
+def data_uri(data: bytes) -> str:
+    media_type = _KINDS[kind][2] if (kind := kind_of(data)) else "application/octet-stream"
+    return f"data:{media_type};base64,{to_base64(data).decode()}"
 
 
 def as_png(blob: Blob) -> Blob:
@@ -85,18 +90,29 @@ def through_pillow(failure: str) -> Iterator[None]:
         raise TavError(failure) from error
 
 
-def _converted(data: bytes) -> bytes:
-    from PIL import Image, ImageOps
+@contextmanager
+def decoded(data: bytes) -> Iterator["Picture"]:
+    """An image that is within the limit, for a block that works on it."""
+    from PIL import Image
 
-    out = io.BytesIO()
     with through_pillow("the image cannot be read"), Image.open(io.BytesIO(data)) as opened:
-        is_animated = opened.format in ("GIF", "WEBP") and getattr(opened, "is_animated", False)
-        frames = getattr(opened, "n_frames", 1) if is_animated else 1
-        if opened.width * opened.height * frames > IMAGE_PIXELS:
+        if opened.width * opened.height * _frames(opened) > IMAGE_PIXELS:
             raise TavError(f"the image has more than the limit of {IMAGE_PIXELS:,} pixels")
+        yield opened
+
+
+def _frames(image: "Picture") -> int:
+    return getattr(image, "n_frames", 1) if image.format in ("GIF", "WEBP") else 1
+
+
+def _converted(data: bytes) -> bytes:
+    from PIL import ImageOps
+
+    with decoded(data) as opened:
+        is_animated = _frames(opened) > 1
         image = opened if is_animated else ImageOps.exif_transpose(opened)
         if image.mode not in _PNG_MODES:
             image = image.convert("RGBA" if image.has_transparency_data else "RGB")
             image.info.pop("icc_profile", None)
-        image.save(out, "PNG", save_all=is_animated, compress_level=3)
+        image.save(out := io.BytesIO(), "PNG", save_all=is_animated, compress_level=3)
     return out.getvalue()

@@ -20,7 +20,6 @@ from tavkit.cards.package import (
     digest,
     head,
     member_name,
-    to_base64,
     within,
 )
 
@@ -117,8 +116,7 @@ def in_text(package: Package, target: str, report: Report) -> Package:
                 lost.append(name)
             else:
                 room -= len(data)
-                uri = f"data:{images.media_type(data)};base64,{to_base64(data).decode()}"
-                asset = asset | {"uri": uri}
+                asset = asset | {"uri": images.data_uri(data)}
         assets.append(asset)
     _not_held(report, target, lost)
     return _with_assets(package, assets)._replace(image=None, files={})

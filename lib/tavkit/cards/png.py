@@ -33,7 +33,9 @@ _REFUSED = ", which SillyTavern refuses"
 
 
 def read(stream: IO[bytes], report: Report) -> Package:
-    held, files, end = _survey(stream)
+    held, files, end = _survey(stream, skim=True)
+    if not held or end is None:  # Bytes that only look like pixel chunks can mislead a skim.
+        held, files, end = _survey(stream, skim=False)
     if not held:
         raise TavError("the PNG is truncated") if end is None else NotACard("the PNG holds no card")
     if end is None:
@@ -102,12 +104,12 @@ def write(out: IO[bytes], image: Blob, cards: dict[str, bytes], files: dict[str,
     out.write(chunks.END)
 
 
-def _survey(stream: IO[bytes]) -> tuple[list[Chunk], dict[str, Blob], int | None]:
+def _survey(stream: IO[bytes], skim: bool) -> tuple[list[Chunk], dict[str, Blob], int | None]:
     """The card chunks, best first; the asset files; and where the image ends."""
     held: list[Chunk] = []
     files: dict[str, Blob] = {}
     end = None
-    for chunk in chunks.scan(stream, skim=True):
+    for chunk in chunks.scan(stream, skim=skim):
         if chunk.kind == b"IEND":
             end = end or chunk.end
         elif chunk.keyword.lower() in _KEYWORDS:

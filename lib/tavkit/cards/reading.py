@@ -13,6 +13,7 @@ from tavkit.cards.package import IMAGE_BYTES, Package, packaged, too_large
 
 _HEAD = 1024
 _BEFORE_TEXT = b" \t\r\n\0" + codecs.BOM_UTF8 + codecs.BOM_UTF16
+_NOT_JSON = {(b"//", b"/*"): "a comment", (b"```",): "a Markdown fence"}
 _OPENS_AS_DATA = rb"(?:#.*\s+|---\s+)*+(?:\[?\s*\{|\w+:)"
 _CARD_KEY = rb'(?m)(?:^|")(?:(?:first_mes|(?:char_)?greeting)"? *:|spec"? *: *"?chara_card_v)'
 
@@ -61,7 +62,12 @@ def read_json(stream: IO[bytes], report: Report) -> Iterator[Package]:
 def _read_yaml(stream: IO[bytes], report: Report) -> Iterator[Package]:
     from tavkit.base import yamlio
 
-    documents = yamlio.load_all(stream.read(limits.DOCUMENT_BYTES + 1))
+    text = stream.read(limits.DOCUMENT_BYTES + 1)
+    opening = text[:_HEAD].replace(b"\0", b"").lstrip(_BEFORE_TEXT)
+    for marks, what in _NOT_JSON.items():
+        if opening.startswith(marks):
+            raise TavError(f"invalid JSON: it starts with {what}", hint="Remove that")
+    documents = yamlio.load_all(text)
     if not any(isinstance(document, dict) for document in documents):
         raise NotACard("is not a card: not PNG, JSON, YAML, CHARX, WebP or BYAF")
     numbered = ((f"document {n}", document) for n, document in enumerate(documents, 1))

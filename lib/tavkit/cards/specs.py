@@ -12,7 +12,7 @@ def as_spec(card: Json, spec: str, report: Report) -> Json:
     if spec == "v3":
         return document
     if spec == "v2":
-        kept, lost = _as_v2(document), _present(document["data"], fields.V3_ONLY)
+        kept, lost = _as_v2(document, {}), _present(document["data"], fields.V3_ONLY)
         kept["data"] = fields.without(kept["data"], fields.V3_ONLY)
         if any(entry["content"].startswith("@@") for entry in fields.entries(card)):
             message = "decorators (@@) were kept; an app that knows only V2 takes them for text"
@@ -36,7 +36,7 @@ def as_written(card: Json, original: Json, report: Report) -> Json:
     document = as_spec(card, "v3", report)
     spec = spec_of(original)
     if spec != "v1":
-        return _as_v2(document) if spec == fields.V2["spec"] else document
+        return _as_v2(document, original) if spec == fields.V2["spec"] else document
     flat = _as_flat(document, original)
     try:
         if to_v3(flat, ignore) == document:
@@ -51,12 +51,13 @@ def _present(value: Json, keys: Json | tuple[str, ...]) -> list[str]:
     return [key for key in keys if value.get(key)]
 
 
-def _as_v2(document: Json) -> Json:
-    """Labelled V2, and without the values that reading fills in for V3."""
+def _as_v2(document: Json, like: Json) -> Json:
+    """Labelled V2, and without the values that reading fills in for V3, unless `like` has them."""
     data = dict(document["data"])
-    if not data["group_only_greetings"]:
+    if not data["group_only_greetings"] and fields.at(like, "data", "group_only_greetings") is None:
         del data["group_only_greetings"]
-    if "character_book" in data:
+    old_entries = fields.objects(fields.entries(like))
+    if "character_book" in data and not any(e.get("use_regex") is False for e in old_entries):
         entries = [
             fields.without(entry, ["use_regex"] * (entry["use_regex"] is False))
             for entry in fields.entries(document)

@@ -8,7 +8,7 @@ from tavkit import files
 from tavkit.base import patching
 from tavkit.base.errors import Finding, Report, TavError, ignore, in_file
 from tavkit.base.jsonio import Json
-from tavkit.cards import fields, writing
+from tavkit.cards import fields, reading, writing
 from tavkit.cards.convert import to_v3
 from tavkit.cards.package import Package
 from tavkit.workflows.card_files import opened, unpacked_folder
@@ -43,6 +43,12 @@ def save(path: str, package: Package, report: Report) -> None:
         return
     with files.writing(path, replace=True) as out:
         writing.rewrite(out, package, lambda: files.read_bytes(path), in_file(report, path))
+        try:  # The old file is the only copy, so it gives way only to one that can be read.
+            next(reading.read(out, ignore))
+        except TavError as error:
+            raise TavError(
+                f"was left as it is, since the new one is unreadable: {error.cause}"
+            ) from error
 
 
 def patch(

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import IO
+from typing import IO, Any, NamedTuple
 
 from tavkit.base import jsonio
 from tavkit.base.errors import Report, surviving
@@ -23,17 +23,25 @@ from tavkit.workflows.card_files import origin_of, packages, with_files
 _CONTAINERS = ("folder", "charx", "png", "byaf", "webp", "json", "yaml")
 
 
+class Traits(NamedTuple):
+    """What a card is compared by."""
+
+    path: str
+    name: str
+    container: str
+    key: bytes
+    age: tuple[Any, ...]
+    sketch: likeness.Sketch
+
+
 class Copy:
     """A card of the library, whose record waits in a temporary file."""
 
-    def __init__(self, card: Json, path: str, spool: IO[bytes], report: Report) -> None:
-        self.path, self.spool, self.report = path, spool, report
+    def __init__(self, traits: Traits, record: bytes, spool: IO[bytes], report: Report) -> None:
+        self.path, self.name, self.container, self.key, self.age, self.sketch = traits
+        self.spool, self.report = spool, report
         self.offset = spool.seek(0, 2)
-        spool.write(jsonio.dumps(card) + b"\n")
-        content = likeness.authored(card)
-        self.key, self.age = likeness.content_key(content), likeness.age_key(card, content)
-        self.name, self.sketch = card["data"]["name"], likeness.sketch(card)
-        self.container, self.spec = (str(card["_source"].get(key)) for key in ("container", "spec"))
+        spool.write(record + b"\n")
 
     def card(self) -> Json:
         self.spool.seek(self.offset)
@@ -90,16 +98,30 @@ class Library:
         return (group[0].card() for group in (self.versions if newest else self.copies))
 
 
+def traits_of(path: str, report: Report) -> Iterator[tuple[Traits, bytes]]:
+    """The traits and the record of each card in a file."""
+    for package in packages(path, report):
+        card, content = package.card, likeness.authored(package.card)
+        names = (
+            origin_of(package, path),
+            card["data"]["name"],
+            str(card["_source"].get("container")),
+        )
+        marks = (
+            likeness.content_key(content),
+            likeness.age_key(card, content),
+            likeness.sketch(card),
+        )
+        yield Traits(*names, *marks), jsonio.dumps(card)
+
+
 @contextmanager
-def surveyed(paths: Iterable[str], least: float, report: Report) -> Iterator[Library]:
+def surveyed(
+    cards: Iterable[tuple[Traits, bytes]], least: float, report: Report
+) -> Iterator[Library]:
     """`least` is the share of prose, from 0 to 1, that two versions have in common."""
     with tempfile.TemporaryFile() as spool:
-        cards: list[Copy] = []
-        for path in paths:
-            with surviving(report):
-                for package in packages(path, report):
-                    cards.append(Copy(package.card, origin_of(package, path), spool, report))
-        yield Library(cards, least)
+        yield Library([Copy(*card, spool, report) for card in cards], least)
 
 
 def _by_keeper(rivals: list[Copy]) -> list[list[Copy]]:

@@ -18,9 +18,9 @@ from tavkit.base.errors import (
     surviving,
 )
 from tavkit.base.jsonio import Json
-from tavkit.cards import fields, images, reading
+from tavkit.cards import fields, reading
 from tavkit.cards.convert import NotACard
-from tavkit.cards.package import Package, whole_image
+from tavkit.cards.package import Package
 
 # The container that an extension promises. In a folder, such files have to be cards.
 EXTENSIONS = {
@@ -111,17 +111,6 @@ def with_files(package: Package, *, if_reachable: bool = False) -> Iterator[Pack
             cause = f"the card's portrait and assets {why}"
             raise Unreachable(cause, file=files.display_name(path))
         yield package
-
-
-def portrait(card: Json, report: Report) -> tuple[bytes, str] | None:
-    """The bytes and media type of a card's portrait, if it has one that can be reached."""
-    try:
-        with with_files(Package(card, card, "json", None, {})) as package:
-            data = whole_image(blob) if (blob := package.portrait()) else None
-    except TavError as error:
-        report(Finding("no-portrait", error.cause, file=error.file))
-        return None
-    return (data, images.media_type(data)) if data else None
 
 
 def origin_of(package: Package, path: str) -> str:
