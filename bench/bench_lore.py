@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Container, Iterator
+from pathlib import Path
 from random import Random
 from typing import Any
 
 import tavern
-from harness import ROOT, TAV, Bench, Job, Row, faster, race, within
+from harness import FLOOR, ROOT, TAV, Bench, Job, Row, faster, race, within
 
 _TARGETS = {"bench-lore-100": None, "bench-lore-1000": 4, "bench-lore-5000": 20}
 _SMALL, _LARGE = 5_000, 50_000
@@ -29,6 +30,45 @@ def rows(bench: Bench) -> Iterator[Row]:
         ]
         name = f"lore trigger, {_LARGE:,} entries, {language} keys"
         yield within(name, *race(*jobs, runs=3), f"{_SMALL:,} entries", _LARGE / _SMALL)
+    yield from _other_commands(bench)
+
+
+def _other_commands(bench: Bench) -> Iterator[Row]:
+    """Each on a usual input against the start-up floor, and on ten times as much against that."""
+    usual, tenfold = (_commands(bench, size) for size in (500, 5_000))
+    for name in usual:
+        small, large, floor = race(usual[name], tenfold[name], bench.job(*FLOOR), runs=3)
+        yield within(name.format(500), small, floor, "start-up floor", None)
+        yield within(name.format(5_000), large, small, "a tenth of it", 10)
+
+
+def _commands(bench: Bench, size: int) -> dict[str, Job]:
+    def file(name: str, content: Any) -> Path:
+        path = bench.folder / f"{size}-{name}.json"
+        path.write_text(json.dumps(content), encoding="utf-8")
+        return path
+
+    scene = _scene(size, "English")
+    book = scene["books"][0]["book"]
+    paths = {"scene": file("scene", scene), "book": file("book", book)}
+    tests = [{"text": e["key"][0], "fires": e["uid"]} for e in list(book["entries"].values())[:20]]
+    suite = file("tests", {"books": str(paths["book"]), "tests": tests})
+    line = "{{char}} waits... {{if {{.n > 2}}}}{{.n = 0}}{{else}}{{.n++}}{{/if}}\n"
+    script = {"findRegex": r"/(\w+)\.{3}/g", "replaceString": "$1, {{user}}", "placement": [2]}
+    text = file("text", {"text": line * size, "scripts": [script]})
+    commands = {
+        "lore trigger --explain, {:,} entries": ("--scene", paths["scene"]),
+        "lore stats, 100 turns, {:,} entries": ("--scene", paths["scene"]),
+        "lore test, 20 tests, {:,} entries": (suite,),
+        "lore lint, {:,} entries": (paths["book"],),
+        "lore graph, {:,} entries": (paths["book"],),
+        "macro expand, {:,} lines": ("--scene", text),
+        "regex apply, {:,} lines": ("--scene", text),
+    }
+    return {
+        name: bench.job(TAV, *name.partition(",")[0].split(), *arguments)
+        for name, arguments in commands.items()
+    }
 
 
 def _against_tavern(bench: Bench) -> Iterator[Row]:

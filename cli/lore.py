@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import click
 
-from tavkit.base.errors import surviving
+from tavkit.base.errors import Finding, surviving
 from tavkit.base.jsonio import Json
 from tavkit.config import Config
 from tavkit.scene import Scene
@@ -48,6 +48,10 @@ def trigger(scenes: Iterator[Scene], explain: bool, timers: str | None) -> None:
         carried["timers"] = read_timers(timers)
 
     def scanned(scene: Scene) -> Json:
+        if not (scene.books or scene.world):
+            linked = scene.card["data"]["extensions"].get("world")
+            which = f"The card links {linked!r}: give it" if linked else "Give one"
+            scene.report(Finding("no-book", f"there is no lorebook. {which} with --book"))
         scene.record = scene.record | carried
         return scan.trigger(scene, explain)
 

@@ -63,10 +63,7 @@ def test(paths: list[str], card: str | None, books: tuple[str, ...], seed: int |
 
     named = {"card": card, "books": list(books) or None, "seed": seed}
     given = {field: value for field, value in named.items() if value is not None}
-    results: list[Json] = []
-    for path in paths:
-        with surviving(report):
-            results += run_file(path, given, Config(), report)
+    results = [result for path in paths for result in run_file(path, given, Config(), report)]
     failed = sum(not result["passed"] for result in results)
     if chosen_format() == "junit":
         from tavkit.lore.junit import to_junit

@@ -21,6 +21,7 @@ SEEDS = [
     b"{{space::3}}{{newline}}{{greeting::1}}{{mesExamples}}{{lastMessage}}{{outlet::a}}",
     b"{{description}}{{original}}\x1e{{char}} counts {{incvar::n}}.",
     b"{{{user}}} {{user {{.a = {{b}} {{/if}} {{ }} }}",
+    b"{{$g??{{.n --1}}",
 ]
 
 _SCENE = {

@@ -10,12 +10,14 @@ from tavkit.base.protocols import Tokenizer
 from tavkit.lore.settings import Settings
 
 _FRAMING = 6  # Tokens that SillyTavern adds to each text, which it counts as a chat message.
+_ENDLESS = 2**53
 _SEAM = 64  # Characters before a seam whose tokens the text after it could change.
 
 
 class Budget:
     def __init__(self, settings: Settings, context: float, tokenizer: Tokenizer) -> None:
-        self.limit: float = math.floor(settings.budget * context / 100 + 0.5) or 1
+        share = max(-_ENDLESS, min(settings.budget * context / 100, _ENDLESS))
+        self.limit: float = math.floor(share + 0.5) or 1
         if settings.budget_cap > 0:
             self.limit = min(self.limit, settings.budget_cap)
         self.overflowed = False

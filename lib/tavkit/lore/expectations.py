@@ -1,5 +1,6 @@
 """Lore tests: "this text fires these entries and not those". A test that cannot fail is refused."""
 
+import difflib
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any
@@ -73,7 +74,8 @@ class Examiner:
     def _entry(self, name: Any, place: str) -> Entry:
         found = self._by_name.get(str(name), [])
         if not found:
-            hint = "Name it by its title, its uid or BOOK.UID"
+            like = difflib.get_close_matches(str(name), self._by_name, n=1)
+            hint = f"Did you mean {like[0]!r}?" if like else "Give its title, its uid or BOOK.UID"
             raise TavError(f"no entry is called {name!r}", place=place, hint=hint)
         if len(found) > 1:
             hint = f"Name one as BOOK.UID, such as {found[0].id}"

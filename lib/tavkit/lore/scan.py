@@ -128,6 +128,7 @@ class Scan:
         self._pending: set[Entry] = set()
         self.met: set[Entry] = set()
         self._closed_groups: set[str] = set()
+        self._first_losses: dict[Entry, Verdict] = {}
         self._wake([*library.restless, *self.timers.sticky, *called])
 
     @property
@@ -191,6 +192,8 @@ class Scan:
         contest.decide(self.timers, self.haystack, self._closed_groups, self._roll)
         for entry, why in contest.lost.items():
             self.verdicts[entry].overrule("group", why)
+            # A loser matches again in later steps, only to find its group closed.
+            self.verdicts[entry] = self._first_losses.setdefault(entry, self.verdicts[entry])
         return list(contest.left)
 
     def _admit(self, entries: list[Entry]) -> list[Entry]:

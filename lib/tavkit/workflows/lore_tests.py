@@ -6,7 +6,7 @@ from typing import Any
 
 from tavkit import files
 from tavkit.base import jsonio, shapes, yamlio
-from tavkit.base.errors import Report, TavError, ignore, in_file, naming, surviving
+from tavkit.base.errors import Report, TavError, ignore, in_file, naming
 from tavkit.base.jsonio import Json
 from tavkit.config import Config
 from tavkit.lore import generation, settings
@@ -24,8 +24,23 @@ _TEST_SHAPE = {"name": (str, int), "text": str, "chat": list}
 
 
 def run_file(path: str, given: Json, config: Config, report: Report) -> Iterator[Json]:
-    """A result for each test. `given` holds fields of the file that the command line overrides."""
+    """A result for each test. `given` holds fields of the file that the command line overrides.
+
+    A test or a file that cannot be run has a result too, so that no report of it looks clean.
+    """
     name = files.display_name(path)
+    try:
+        yield from _results(path, name, given, config, report)
+    except TavError as error:
+        yield _broken(name, name, error, report)
+
+
+def _broken(file: str, title: str, error: TavError, report: Report) -> Json:
+    report(error.finding())
+    return {"file": file, "name": title, "passed": False, "failures": [str(error)], "error": True}
+
+
+def _results(path: str, name: str, given: Json, config: Config, report: Report) -> Iterator[Json]:
     with naming(name):
         suite = _read(path) | given
         record = scenes.gather(
@@ -40,12 +55,16 @@ def run_file(path: str, given: Json, config: Config, report: Report) -> Iterator
     examiners: dict[bytes, Examiner] = {}
     for number, test in enumerate(suite["tests"], 1):
         title = str(test.get("name") or test.get("text") or f"test {number}")
-        with surviving(in_file(report, f"{name}: test {number}")):
-            scene = _scene_of(test, base, given, config)
-            # Indexing the books is most of the work, and only the settings bear on it.
-            if (key := jsonio.dumps(scene.settings)) not in examiners:
-                examiners[key] = Examiner(scene)
-            failures = examiners[key].failures(scene, test)
+        try:
+            with naming(f"{name}: test {number}"):
+                scene = _scene_of(test, base, given, config)
+                # Indexing the books is most of the work, and only the settings bear on it.
+                if (key := jsonio.dumps(scene.settings)) not in examiners:
+                    examiners[key] = Examiner(scene)
+                failures = examiners[key].failures(scene, test)
+        except TavError as error:
+            yield _broken(name, title, error, report)
+        else:
             yield {"file": name, "name": title, "passed": not failures, "failures": failures}
 
 
