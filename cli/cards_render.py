@@ -2,6 +2,7 @@
 
 import sys
 from datetime import datetime
+from functools import reduce
 
 import click
 
@@ -14,6 +15,7 @@ from . import messages, options
 from .cards_input import resolved
 from .command import Command
 from .output import write_bytes
+from .scene import changed, set_option
 
 
 @click.command(cls=Command, formats=())
@@ -29,6 +31,7 @@ from .output import write_bytes
 @click.option("--persona", help="A persona, for {{user}}.")
 @click.option("--preset", help="A preset, for its regex scripts.")
 @click.option("--script", "scripts", multiple=True, help="Global regex scripts. Repeatable.")
+@set_option
 @options.seed
 @options.now
 def render(
@@ -39,6 +42,7 @@ def render(
     persona: str | None,
     preset: str | None,
     scripts: tuple[str, ...],
+    changes: tuple[str, ...],
     seed: int | None,
     now: datetime,
 ) -> None:
@@ -61,6 +65,7 @@ def render(
     setting = scenes.gather(
         fixed, config, messages.report, persona=persona, preset=preset, script_refs=scripts
     )
+    setting = reduce(changed, changes, setting)
     with opened(path := resolved(path), messages.report) as package:
         report = in_file(messages.report, origin_of(package, path))
         page = card_render.render(package, setting, network, config, report)

@@ -305,3 +305,26 @@ def test_a_cover_has_forms_the_cards_pictures_and_readable_text(show):
     expect(frame.locator("form")).to_have_css("color", "rgb(27, 27, 27)")
     frame.click("button")
     expect(page.locator("#notice")).to_contain_text("/send Hi")
+
+
+def test_an_mvu_status_bar_shows_the_greetings_variables_with_jquery_and_lodash(show):
+    bar = """```html
+<p></p><script type="module">
+await waitGlobalInitialized('Mvu');
+$(errorCatched(() => $('p').text(_.get(getAllVariables(), 'stat_data.hp'))));
+</script>
+```"""
+    script = {"findRegex": "<StatusPlaceHolderImpl/>", "replaceString": bar, "placement": [2]}
+    source = card(
+        alternate_greetings=["Ouch. <UpdateVariable>_.set('hp', 4);</UpdateVariable>"],
+        character_book=make.book(make.entry(comment="[InitVar]", content="hp: 9")),
+        extensions={
+            "regex_scripts": [script | {"markdownOnly": True}],
+            "tavern_helper": {"variables": {"theme": "sea"}},
+        },
+    )
+    page = show(source)
+    expect(cover(page).locator("p")).to_have_text("9")
+    page.get_by_label("Next greeting").click()
+    expect(cover(page).locator("p")).to_have_text("4")
+    assert cover(page).evaluate("getVariables({type: 'character'})") == {"theme": "sea"}

@@ -72,6 +72,23 @@ def test_each_rule_finds_its_fault_and_its_fix_mends_it(rule, tmp_path):
     assert f"`{rule.code}`" in (ROOT / "docs/cards.md").read_text()
 
 
+@pytest.mark.parametrize(
+    ("code", "status", "fields"),
+    [
+        ("template-syntax", 1, {"content": "Hi\n<% if (a { %>"}),
+        ("template-unsupported", 0, {"content": "<% await execute('/roll') %>"}),
+        ("template-variables", 1, {"comment": "[InitVar]", "content": "just words"}),
+        ("template-entry", 0, {"comment": "[GENERATE:BEFORE]"}),
+    ],
+)
+def test_templates_are_linted_too(tav, code, status, fields):
+    done = tav.run("card", "lint", tav.write("a.json", lore(entry("a"), entry("b", **fields))))
+    [found] = parse_lines(done.stdout)
+    assert (done.returncode, found["code"]) == (status, code)
+    assert found["pointer"].startswith("/data/character_book/entries/1")
+    assert f"`{code}`" in (ROOT / "docs/cards.md").read_text()
+
+
 def test_exit_status_ignore_and_annotations(tav):
     tav.write("warned.json", FAULTS["changed-name"])
     tav.write("off.json", FAULTS["missing-enabled"])

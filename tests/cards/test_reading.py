@@ -110,7 +110,7 @@ def test_a_zipped_folder_is_read_as_the_archive_in_it():
         (make.archive({"card.json": b"{"}), "card.json, line 1"),
         (make.rich_charx()[:-30], "damaged or truncated"),
         (b'{\n"name": "Mi', "line 2, column 9"),
-        (b'// mine\n{"name": "Mira"}', "invalid JSON: it starts with a comment"),
+        (b'// mine\n{"name": "Mira"}', "invalid JSON or YAML: it starts with a comment"),
         ('```json\n{"name": "Mira"}\n```'.encode("utf-16"), "starts with a Markdown fence"),
         (b"just words", "is not a card"),
         (b'{"name": "Book", "entries": {}}', "is a lorebook"),

@@ -103,6 +103,20 @@ def test_speech_is_marked_across_emphasis_and_inches_are_not():
     assert re.findall('"speech">([^<]*)', shown) == ["&quot;Go ", "now", ",&quot;"]
 
 
+def test_emphasis_needs_no_spaces_in_chinese():
+    shown = Prose(lambda _: None).render("她说**（好）**然后*笑了。*他 2 * 3 * 4")
+    assert shown == "<p>她说<strong>（好）</strong>然后<em>笑了。</em>他 2 * 3 * 4</p>\n"
+
+
+def test_templates_run_in_a_greeting_and_a_broken_one_can_be_switched_off(tav):
+    lore = make.book(make.entry(comment="[InitVar]", content="hp: 9", enabled=False))
+    source = card(first_mes="HP <%= getvar('stat_data.hp') + 1 %>", character_book=lore)
+    assert greetings(rendered(tav, source)) == ['<div class="prose"><p>HP 10</p>\n</div>']
+    broken = card(first_mes="<% nothing() %>")
+    assert "templates=false" in tav.fails("card", "render", stdin=broken)
+    assert "&lt;% nothing() %&gt;" in rendered(tav, broken, "--set", "templates=false")
+
+
 def test_a_greeting_goes_through_scripts_macros_and_markdown(tav):
     own = [
         script("/steps/", "stairs"),

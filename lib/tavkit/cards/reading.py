@@ -66,7 +66,7 @@ def _read_yaml(stream: IO[bytes], report: Report) -> Iterator[Package]:
     opening = text[:_HEAD].replace(b"\0", b"").lstrip(_BEFORE_TEXT)
     for marks, what in _NOT_JSON.items():
         if opening.startswith(marks):
-            raise TavError(f"invalid JSON: it starts with {what}", hint="Remove that")
+            raise TavError(f"invalid JSON or YAML: it starts with {what}", hint="Remove that")
     documents = yamlio.load_all(text)
     if not any(isinstance(document, dict) for document in documents):
         raise NotACard("is not a card: not PNG, JSON, YAML, CHARX, WebP or BYAF")

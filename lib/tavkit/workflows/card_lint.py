@@ -1,5 +1,6 @@
 """Linting card files, and fixing them in place."""
 
+import itertools
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
@@ -9,6 +10,8 @@ from tavkit.cards import png
 from tavkit.cards.package import Package
 from tavkit.cards.repair import InvalidField
 from tavkit.cards.rules import RULES, Rule, fixed, lint
+from tavkit.engines.js import shared_engine
+from tavkit.templates.lint import card_findings
 from tavkit.workflows import card_changes
 from tavkit.workflows.card_files import (
     holds_a_card,
@@ -78,7 +81,8 @@ def _lint(
             png.check(stream, noted.append)
     origin = origin_of(package, path)
     with with_files(package, if_reachable=True) as whole:
-        for finding in lint(whole._replace(document=package.document), noted, rules):
+        own = lint(whole._replace(document=package.document), noted, rules)
+        for finding in itertools.chain(own, card_findings(package.card, shared_engine())):
             yield _named(finding)._replace(file=origin)
 
 

@@ -1,12 +1,13 @@
 """A card becomes a page. Each greeting is shown as the first message of a new chat would be."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import replace
 from importlib import resources
 
-from tavkit.base.errors import Report, naming
+from tavkit.base.errors import Report, TavError, naming
 from tavkit.base.jsonio import Json
+from tavkit.cards.fields import at
 from tavkit.cards.package import Package
 from tavkit.cards.page.building import Greeting, Page
 from tavkit.cards.page.network import Network
@@ -14,6 +15,8 @@ from tavkit.config import Config
 from tavkit.macros.engine import Macros
 from tavkit.scene import Scene
 from tavkit.scripts.runner import AI_OUTPUT, Scripts
+from tavkit.templates import messages
+from tavkit.templates.message_scripts import STATUS_BAR
 from tavkit.workflows.card_files import with_files
 from tavkit.workflows.scenes import make_scene
 
@@ -32,7 +35,7 @@ def render(
         for label, place, text in _greetings(package.card["data"]):
             with naming(place=place):
                 fresh = replace(scene, variables=deepcopy(scene.variables))
-                greetings.append(_shown(fresh, label, text))
+                greetings.append(_shown(fresh, label, text, page.markdown))
         return page.html(greetings, scene.persona["name"], _page_file, _library)
 
 
@@ -45,15 +48,24 @@ def _greetings(data: Json) -> Iterator[tuple[str, str, str]]:
             yield f"{label} greeting {index + 1}", f"/data/{key}/{index}", text
 
 
-def _shown(scene: Scene, label: str, text: str) -> Greeting:
+def _shown(scene: Scene, label: str, text: str, markdown: Callable[[str], str]) -> Greeting:
     macros = Macros(scene)
     scripts = Scripts(macros)
-    message = macros.expand(scripts.apply(text, AI_OUTPUT))
+    stored = macros.expand(scripts.apply(text, AI_OUTPUT))
+    try:
+        message, scene.variables = messages.greeting(scene, stored, markdown=markdown)
+    except TavError as error:
+        error.hint = error.hint or "--set templates=false shows the card without running them"
+        raise
     shown = scripts.apply(message, AI_OUTPUT, depth=0, is_markdown=True)
     variables = {
         name: found for key, name in _SCOPES.items() if (found := scene.variables.get(key))
     }
-    return Greeting(label, message, shown, variables)
+    own = at(scene.card, "data", "extensions", "tavern_helper", "variables")
+    if own and isinstance(own, dict):
+        variables["character"] = own
+    # A card without a script for MVU's status bar would show the bare mark.
+    return Greeting(label, message, shown.replace(STATUS_BAR, ""), variables)
 
 
 def _page_file(name: str) -> str:
@@ -61,4 +73,4 @@ def _page_file(name: str) -> str:
 
 
 def _library(name: str) -> str:
-    return ""
+    return resources.files("tavkit.engines").joinpath(f"bundles/{name}.js").read_text("utf-8")

@@ -88,6 +88,10 @@ class Page:
         )
         return well_formed(page).encode()
 
+    def markdown(self, text: str) -> str:
+        """HTML that is fit for a frame only."""
+        return self._prose.render(text, tags=True)
+
     def _greeting(self, greeting: Greeting) -> str:
         body = self._message(greeting.shown) or '<p class="empty">This greeting is empty.</p>'
         return f'<article class="greeting" aria-label="{escape(greeting.label)}">{body}</article>\n'
@@ -143,7 +147,7 @@ def _entry(entry: Json) -> str:
 
 
 def _byline(data: Json) -> str:
-    labelled = (("by", data["creator"]), ("version", data["character_version"]))
+    labelled = (("by", data["creator"]), ("version", data["character_version"].lstrip("vV")))
     return escape(" · ".join(f"{label}\xa0{text}" for label, text in labelled if text.strip()))
 
 

@@ -32,7 +32,7 @@ window.alert = (text) => post("notice", { text: String(text) });
 let measured = { view: 0, excess: 0 };
 
 function measure() {
-  if (!document.body) return;
+  if (!document.body || !innerWidth) return;
   const root = document.documentElement;
   const content = Math.ceil(root.getBoundingClientRect().height);
   const overflow = root.scrollHeight > innerHeight ? root.scrollHeight : 0;
@@ -41,6 +41,7 @@ function measure() {
   const height = Math.max(isAfloat ? innerHeight : content, overflow);
   const last = measured;
   measured = { view: innerHeight, excess: height - innerHeight };
+  if (last.view === measured.view && last.excess === measured.excess) return;
   // Content that is sized by the viewport grows as the frame does, and would never stop.
   const isChasing = last.view !== innerHeight && last.excess > 0 && measured.excess >= last.excess;
   if (measured.excess && !isChasing) post("resize", { height });
@@ -81,6 +82,7 @@ function markPicture({ target, type }) {
 for (const type of ["error", "load"]) document.addEventListener(type, markPicture, true);
 addEventListener("DOMContentLoaded", watch);
 addEventListener("load", darkenTextOnLightGround);
+addEventListener("load", measure); // The observer sleeps while the frame is off the screen.
 addEventListener("click", offerLink);
 addEventListener("submit", (event) => event.preventDefault());
 addEventListener("securitypolicyviolation", ({ blockedURI }) => {

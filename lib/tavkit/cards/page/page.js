@@ -87,9 +87,13 @@
   const isShown = (frame) => !frame.closest("[hidden]");
   const script = (code) => `<script>${code.replace(/<(?=\/script|!--)/gi, "\\x3c")}<\/script>`;
 
+  const GLOBALS = { lodash: "window._", jquery: "window.$ = window.jQuery" };
+  const library = (name) =>
+    script(`((module) => { ${state.libraries[name]}\n${GLOBALS[name]} = module.exports; })({});`);
+
   function start(frame) {
     const messages = state.greetings.map((greeting) => greeting.message);
-    const start = { char: state.char, user: state.user, shown, messages, scopes: scopes() };
+    const given = { char: state.char, user: state.user, shown, messages, scopes: scopes() };
     const libraries = frame.dataset.libraries.split(" ").filter(Boolean);
     frame.style.height = "";
     // The base keeps the page's own address from the frame, and its #links inside it.
@@ -97,8 +101,8 @@
       '<!doctype html><meta charset="utf-8"><base href="about:srcdoc">',
       `<style>:root { ${document.documentElement.style.cssText} } body { margin: 0 }`,
       `${element("prose-style").textContent}</style>`,
-      ...libraries.map((name) => script(state.libraries[name])),
-      script(`(() => { const start = JSON.parse(${JSON.stringify(JSON.stringify(start))});
+      ...libraries.map(library),
+      script(`(() => { const start = JSON.parse(${JSON.stringify(JSON.stringify(given))});
         ${state.frameScript} })();`),
       frame.dataset.html,
     ].join("");

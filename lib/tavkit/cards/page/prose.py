@@ -6,12 +6,14 @@ from html import escape
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 
 Env = MutableMapping[str, Any]
 
 _QUOTES = {'"': '"', "“": "”", "「": "」", "『": "』", "«": "»"}
 _QUOTE = re.compile('(["“”「」『』«»])')
+_UNSPACED = "[\u3040-\u9fff\uac00-\ud7af]"  # Kana, Han and Hangul.
 
 
 class Prose:
@@ -23,6 +25,7 @@ class Prose:
         self._parser.enable(["table", "strikethrough"])
         # Authors indent prose, and the blocks of HTML have been cut out already.
         self._parser.disable(["code", "html_block"])
+        self._parser.inline.ruler.at("emphasis", _emphasis)
         rules = self._parser.renderer.rules  # type: ignore[attr-defined]
         rules.update(text=_text, image=self._image, link_open=_link)
 
@@ -37,6 +40,18 @@ class Prose:
         if source := self._picture(address):
             return f'<img src="{escape(source)}" alt="{alt}">'
         return f'<a class="unloaded"{_target(address)}>{alt or "Image"}</a>'
+
+
+def _emphasis(state: StateInline, silent: bool) -> bool:
+    """CommonMark leaves the stars in `**“好”**她说`, since it counts on spaces between words."""
+    start, known = state.pos, len(state.delimiters)
+    if not emphasis.tokenize(state, silent):
+        return False
+    before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
+    for mark in state.delimiters[known:] if state.src[start] == "*" else ():
+        mark.open |= bool(after.strip() and re.match(_UNSPACED, before))
+        mark.close |= bool(before.strip() and re.match(_UNSPACED, after))
+    return True
 
 
 def _link(tokens: Sequence[Token], index: int, _: Any, env: Env) -> str:
