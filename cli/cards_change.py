@@ -64,10 +64,10 @@ def patch(
 @click.argument("source", type=click.Path(readable=False), metavar="CARD")
 @editing.discard_draft
 def edit(source: str, discard: bool) -> None:
-    """Edit a card as YAML in $EDITOR, and write it back in its own container.
+    """Edit a card as YAML in $EDITOR.
 
-    An invalid or interrupted edit stays as a draft, and is offered next time. A file that changed
-    meanwhile is not overwritten.
+    It is written back in its own container. An invalid or interrupted edit stays as a draft, and is
+    offered next time. A file that changed meanwhile is not overwritten.
 
     $ tav card edit mira.png
     """

@@ -56,7 +56,10 @@ def lint(
     dry_run: bool,
     cards_only: bool,
 ) -> None:
-    """Find what is invalid in cards, and what SillyTavern will silently do with them.
+    """Check cards, their lorebooks and their templates.
+
+    It finds what is invalid, and what SillyTavern will silently do, such as importing entries
+    disabled. The exit status is 1 on an error.
 
     $ tav card lint mira.png
     $ tav card lint cards/ --strict --ignore changed-name --format github
@@ -86,10 +89,10 @@ def lint(
 @click.argument("old", type=options.PATH)
 @click.argument("new", type=options.PATH)
 def diff(old: str, new: str) -> None:
-    """Show how two cards differ: word by word on a terminal, else as a JSON Patch.
+    """Show how two cards differ, whatever their containers.
 
-    The containers do not matter. Differences in portraits and assets go to standard error. The exit
-    status is 1 if the cards differ.
+    A terminal gets the changed words, and a pipe gets a JSON Patch. Differences in portraits and
+    assets go to standard error. The exit status is 1 if the cards differ.
 
     $ tav card diff mira.png mira.charx
     $ tav card diff old.png new.png > changes.json
@@ -125,7 +128,7 @@ def diff(old: str, new: str) -> None:
     help="The share of their prose that two versions of a card have in common.",
 )
 def dedupe(paths: list[str], unique: bool, newest: bool, similarity: float) -> None:
-    """Find duplicates and versions in a library, and name the copy to keep.
+    """Find duplicates and versions, and name the copy to keep.
 
     Duplicates have the same authored content, whatever their containers. Nothing is deleted.
 

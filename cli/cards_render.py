@@ -46,10 +46,10 @@ def render(
     seed: int | None,
     now: datetime,
 ) -> None:
-    """Write a card as one HTML page, with its portrait, greetings and interactive covers.
+    """Write a card as one self-contained HTML page.
 
-    The card's own HTML runs in sandboxed frames. The page loads nothing from the network, images
-    included, unless --allow-host names the host.
+    It has the portrait, the greetings to flip through, and the card's own HTML in sandboxed frames.
+    It loads nothing from the network, images included, unless --allow-host names the host.
 
     $ tav card render mira.png -o mira.html
     $ tav card render mira.png --allow-host files.catbox.moe > mira.html

@@ -107,9 +107,10 @@ def unpack(
     no_assets: bool,
     force: bool,
 ) -> None:
-    """Make a folder of a card: YAML, a Markdown file for each long text, and the images.
+    """Make a folder of a card, to keep in git.
 
-    FOLDER is named after the card's file unless given. Every command takes it for one card.
+    It holds YAML, a Markdown file for each long text, and the images. FOLDER is named after the
+    card's file unless given. Every command takes it for one card.
 
     $ tav card unpack mira.png mira/
     """

@@ -208,3 +208,8 @@ def test_a_v2_card_keeps_the_v3_defaults_that_it_had_and_gains_none(tav):
         tav("card", "patch", path, "--set", "name=Vera", "--in-place")
         document["data"]["name"] = "Vera"
         assert json.loads(path.read_bytes()) == document
+
+
+def test_a_converted_portrait_is_the_same_portrait(tav):
+    tav("card", "export", tav.write("a.webp", make.webp('{"name": "Mira"}')), "-o", "a.png")
+    assert tav("card", "diff", "a.webp", "a.png") == [[]]

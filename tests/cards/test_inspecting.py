@@ -213,3 +213,15 @@ def test_versions_are_found_and_a_shared_lorebook_makes_none(tav, alphabet):
     kept = parse_lines(tav.run("card", "dedupe", "--unique", "--newest", stdin=cards).stdout)
     assert [row["data"] for row in kept if row["data"]["name"] == "N1"] == [later]
     assert len(kept) == 39
+
+
+def test_settings_that_an_editor_spelled_out_make_no_version(tav):
+    settings = {"position": 1, "depth": 4, "probability": 100, "display_index": 0, "sticky": None}
+    spelled = entry(
+        id=0, constant=False, selective=True, position="after_char", extensions=settings
+    )
+    tav.write("a.json", lore(entry()))
+    tav.write("b.json", lore(spelled))
+    tav.write("c.json", lore(spelled | {"extensions": settings | {"probability": 50}}))
+    groups = [(g["kind"], g["keep"], g["others"][0]["path"]) for g in tav("card", "dedupe", ".")]
+    assert groups == [("duplicate", "./a.json", "./b.json"), ("version", "./c.json", "./a.json")]

@@ -6,10 +6,11 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from tavkit.base import jsonio
+from tavkit.base.errors import TavError
 from tavkit.base.jsonio import Json
 from tavkit.base.patching import Change, changes
 from tavkit.cards import fields, images
-from tavkit.cards.package import OWN_IMAGE, Package, digest, member_name
+from tavkit.cards.package import OWN_IMAGE, Blob, Package, digest, member_name
 
 # A run of Latin letters or digits, a run of spaces, or one character of any other kind.
 _WORD = r"[0-9A-Za-z\u00c0-\u052f']+|[ \t]+|(?s:.)"
@@ -57,7 +58,18 @@ def differences(old: Package, new: Package) -> tuple[list[Change], list[str]]:
     if _listing(old) == _listing(new):
         for card in (before, after):
             card["data"] = fields.without(card["data"], ["assets"])
-    return list(changes(before, after)), file_differences(holdings(old), holdings(new))
+    held = holdings(old), holdings(new)
+    if held[0].portrait != held[1].portrait and _is_converted(old.portrait(), new.portrait()):
+        held = held[0], held[1]._replace(portrait=held[0].portrait)
+    return list(changes(before, after)), file_differences(*held)
+
+
+def _is_converted(one: Blob | None, other: Blob | None) -> bool:
+    """Whether two pictures give the same PNG."""
+    try:
+        return bool(one and other and digest(images.as_png(one)) == digest(images.as_png(other)))
+    except TavError:
+        return False
 
 
 def _listing(package: Package) -> list[Json]:

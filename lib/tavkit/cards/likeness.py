@@ -14,14 +14,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tavkit.base import jsonio
+from tavkit.base.errors import ignore
 from tavkit.base.jsonio import Json
 from tavkit.cards import fields
+from tavkit.formats.character_book import from_character_book, to_character_book
 
 Sketch = NDArray[np.uint64]
 
 # What apps write into a card by themselves.
 _BOOKKEEPING = ("assets", "creation_date", "modification_date", "source")
 _ENTRY_BOOKKEEPING = ("id", "use_regex")
+_BLANK_BOOK = to_character_book(from_character_book({"entries": [{}]}, ignore))
+_DEFAULTS: Json = _BLANK_BOOK["entries"][0]["extensions"]
 _OWN_PROSE = (*fields.V1_TEXTS[1:], *fields.GREETINGS)
 _LEAST_PROSE = 100  # Characters. A card with less is known by its lorebook.
 
@@ -44,9 +48,22 @@ def authored(card: Json) -> Json:
         if kept := fields.without(extensions, filter(is_unset.get, is_unset)):
             data["extensions"] = kept
     for entry in fields.entries({"data": data}):
-        for key in _ENTRY_BOOKKEEPING:
-            entry.pop(key, None)
+        _drop_defaults(entry)
     return data
+
+
+def _drop_defaults(entry: Json) -> None:
+    """SillyTavern spells out every setting of an entry that has been through its editor."""
+    given = entry.pop("extensions", {})
+    is_before = entry.pop("position", None) == "before_char"
+    entry["position"] = given.pop("position", int(not is_before))
+    is_selective = entry.get("selective") and "secondary_keys" in entry
+    is_unset = {"constant": not entry.get("constant"), "selective": not is_selective}
+    for key in (*_ENTRY_BOOKKEEPING, *filter(is_unset.get, is_unset)):
+        entry.pop(key, None)
+    given.pop("display_index", None)
+    if kept := {key: value for key, value in given.items() if value != _DEFAULTS.get(key)}:
+        entry["extensions"] = kept
 
 
 def content_key(content: Json) -> bytes:
