@@ -8,15 +8,19 @@ import pytest
 
 from dsh_logs import HIDDEN, SessionLog
 from mock_model import stall
+from running import parse_lines
 
 FACT = "The greenhouse pump is called Bartholomew."
 QUESTION = "What is the greenhouse pump called?"
 
 
-def recalled(tav, *options, prompt=QUESTION, session="session-now", cwd=None, env=None):
+def recalled(tav, *options, prompt=QUESTION, session="session-now", cwd=None, env=None, says=""):
+    """The hook always exits with 0, so only its messages tell a failure from "nothing found"."""
     event = {"session_id": session, "cwd": str(cwd or tav.cwd), "prompt": prompt}
-    answers = tav("hook", *options, stdin=event, cwd=tav.cwd.parent, env=env)
-    if not answers:
+    done = tav.run("hook", "--timeout", "25", *options, stdin=event, cwd=tav.cwd.parent, env=env)
+    assert done.returncode == 0
+    assert says in done.stderr.decode() if says else not done.stderr
+    if not (answers := parse_lines(done.stdout)):
         return ""
     [output] = [answer["hookSpecificOutput"] for answer in answers]
     assert output["hookEventName"] == "UserPromptSubmit"
@@ -132,7 +136,7 @@ def test_a_busy_store_is_still_read(tav, earlier):
     earlier.turn("The greenhouse pump is red.", "Noted.")
     with closing(sqlite3.connect(tav.home / "store.db", isolation_level=None)) as writer:
         writer.execute("BEGIN IMMEDIATE")
-        text = recalled(tav, "--timeout", "25")
+        text = recalled(tav, says="locked")
     assert FACT in text and "red" not in text
     assert "red" in recalled(tav)
 
@@ -140,7 +144,7 @@ def test_a_busy_store_is_still_read(tav, earlier):
 def test_a_damaged_log_does_not_stop_the_rest(tav, earlier):
     broken = SessionLog(tav.dsh, "session-now", tav.cwd).turn("Hello", "Hi")
     broken.path.write_bytes(broken.path.read_bytes()[:-9] + b"\0" * 9)
-    assert FACT in recalled(tav)
+    assert FACT in recalled(tav, says="is damaged")
 
 
 def test_an_embedding_endpoint_that_hangs_leaves_the_words(tav, earlier, mock):
@@ -148,10 +152,7 @@ def test_an_embedding_endpoint_that_hangs_leaves_the_words(tav, earlier, mock):
     recalled(tav)
     tav("memory", "embed")
     mock.script(stall())
-    event = {"cwd": str(tav.cwd), "prompt": QUESTION}
-    done = tav.run("hook", "--timeout", "4", stdin=event)
-    assert done.returncode == 0 and b"cut short after 4 s" in done.stderr
-    assert FACT in json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+    assert FACT in recalled(tav, "--timeout", "4", says="cut short after 4 s")
 
 
 @pytest.mark.parametrize(
@@ -176,7 +177,7 @@ def test_bad_input_cannot_block_a_prompt(tav, options, stdin):
 def test_a_broken_home_cannot_block_a_prompt(tav, earlier, name):
     tav.home.mkdir()
     (tav.home / name).write_text("[ this is neither a store nor YAML" * 9)
-    assert recalled(tav) == ""
+    assert recalled(tav, says=name) == ""
 
 
 def test_a_pipe_that_stays_open_or_is_closed_cannot_block_a_prompt(tav, earlier):

@@ -2,9 +2,9 @@
 
 import json
 import subprocess
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from itertools import count
-from pathlib import Path
 
 import pytest
 
@@ -13,7 +13,6 @@ from mock_model import reply
 FACT = "The greenhouse pump is called Bartholomew and runs at dawn."
 QUESTION = "What is the greenhouse pump called?"
 NOTE = "The orchard gate opens with a brass lever."
-OFFLINE = Path(__file__).with_name("offline.patch.yml")
 
 
 @pytest.fixture
@@ -42,7 +41,12 @@ def results(request):
 @contextmanager
 def one_process(dsh):
     """dsh as an editor runs it, over ACP. Gives `open_session(folder)`, which gives `ask(text)`."""
-    command = [dsh.command, "--profile", "acp", "--patch", OFFLINE]
+    patch = dsh.home.parent / "acp.patch.yml"
+    patch.write_text(
+        dsh.offline.read_text() + "- {id: acp, config: {provider: mock, model: chat}}\n"
+    )
+    patches = [patch, *dsh.home.glob("profiles/headless/cordis.patch.yml")]  # 0.2's channels.
+    command = [dsh.command, "--profile", "acp", *(f"--patch={path}" for path in patches)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     ids = count(1)
 
@@ -54,6 +58,14 @@ def one_process(dsh):
         answer = next(row for row in answers if row["id"] == id)
         assert "error" not in answer, answer
         return answer["result"]
+
+    def has_started():
+        """dsh answers ACP while it still loads its channels and connects to its MCP servers."""
+        with suppress(AssertionError):
+            return "mcp__tav__memory_search" in offered(
+                open_session(dsh.home.parent / "idle")("Hi")
+            )
+        return False
 
     def open_session(folder):
         folder.mkdir(exist_ok=True)
@@ -68,6 +80,7 @@ def one_process(dsh):
     with subprocess.Popen(command, cwd=dsh.tav.cwd, env=dsh.tav.env, **pipes) as process:
         try:
             request("initialize", protocolVersion=1, clientCapabilities={})
+            assert any(has_started() or time.sleep(0.5) for _ in range(120))
             yield open_session
         finally:
             process.stdin.close()
@@ -93,7 +106,7 @@ def test_the_model_is_offered_the_tools_and_the_skill_and_can_use_them(mounted, 
     assert "/k: must be a whole number" in refused
     assert "What a lesson is" in skill
     assert [note["text"] for note in tav("memory", "list", "--kind", "note")] == [NOTE]
-    assert "_session" not in json.dumps([mounted.rows(), mock.requests])
+    assert '"_session"' not in json.dumps([mounted.rows(), mock.requests])
 
 
 def test_a_fact_is_in_the_first_request_of_the_next_session(mounted, tav, mock):

@@ -94,7 +94,7 @@ def _out_of_sight(config: Config, session: str) -> Filters:
         with naming():
             log = _log_of(config, session)
             if log:
-                transcript = log.transcript(ignore)
+                transcript = log.transcript(ignore, watch=_OPENING)
                 messages = list(transcript.messages(inherited=True))
     except TavError:
         log = None
