@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import IO, Any
@@ -59,27 +60,62 @@ def writing(
     if os.path.exists(path) and not os.path.isfile(path):
         raise TavError("is not a regular file", file=path)
     target = os.path.realpath(path)
-    folder = os.path.dirname(target)
-    scratch = os.path.join(folder, f".tav-{os.urandom(6).hex()}.tmp")
+    folder, name = os.path.split(target)
+    scratch = os.path.join(folder, f".tav-{zlib.crc32(os.fsencode(name)):08x}.tmp")
     try:
-        with open(os.open(scratch, os.O_RDWR | os.O_CREAT | os.O_EXCL, mode), "w+b") as stream:
+        with _claimed(scratch, mode) as stream:
             with suppress(FileNotFoundError):
                 os.chmod(scratch, os.stat(target).st_mode & 0o7777)
             yield stream
             stream.flush()
             if durable:
                 os.fsync(stream.fileno())
-        if not replace and os.path.lexists(path):
-            raise already_exists(path)
-        os.replace(scratch, target)
+            if not replace and os.path.lexists(path):
+                raise already_exists(path)
+            os.replace(scratch, target)
         if durable:
             _sync_folder(folder)
     except OSError as error:
         file = path if error.filename in (None, scratch) else error.filename
         raise TavError(error.strerror or str(error), file=file) from error
-    finally:
-        with suppress(OSError):
-            os.unlink(scratch)
+
+
+@contextmanager
+def _claimed(scratch: str, mode: int) -> Iterator[IO[bytes]]:
+    """A new file that is gone after the block, under a name that all writers of a target share.
+
+    Its lock makes them take turns, and tells a live writer's file from one that a kill left.
+    """
+    import fcntl
+
+    while True:
+        try:
+            descriptor = os.open(scratch, os.O_RDWR | os.O_CREAT | os.O_EXCL, mode)
+        except FileExistsError:
+            with suppress(FileNotFoundError), open(os.open(scratch, os.O_NOFOLLOW), "rb") as other:
+                fcntl.flock(other, fcntl.LOCK_EX)
+                _unlink_if_named(other, scratch)
+            continue
+        with open(descriptor, "w+b") as stream:
+            try:
+                with suppress(OSError):  # Without locks, a second writer fails above.
+                    fcntl.flock(stream, fcntl.LOCK_EX)
+                if _is_named(stream, scratch):
+                    yield stream
+                    return
+            finally:
+                _unlink_if_named(stream, scratch)
+
+
+def _unlink_if_named(stream: IO[bytes], path: str) -> None:
+    if _is_named(stream, path):
+        os.unlink(path)
+
+
+def _is_named(stream: IO[bytes], path: str) -> bool:
+    with suppress(FileNotFoundError):
+        return os.path.samestat(os.fstat(stream.fileno()), os.stat(path))
+    return False
 
 
 def write_bytes(path: StrPath, data: bytes, *, replace: bool, mode: int = 0o666) -> None:

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tavkit import files
@@ -57,3 +59,14 @@ def test_a_workspace_is_a_name_a_git_root_or_a_folder(tmp_path):
     assert workspace_of(str(tmp_path / "repo/src")) == str(tmp_path / "repo")
     assert workspace_of(str(tmp_path / "plain")) == str(tmp_path / "plain")
     assert workspace_of("garden") == "garden"
+
+
+def test_writers_of_one_file_take_turns(tmp_path):
+    def write(number):
+        for _ in range(20):
+            files.write_bytes(tmp_path / "a", bytes([number]) * 50_000, replace=True)
+            assert len(set((tmp_path / "a").read_bytes())) == 1
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(write, range(8)))
+    assert [(path.name, path.stat().st_size) for path in tmp_path.iterdir()] == [("a", 50_000)]

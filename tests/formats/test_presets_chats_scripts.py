@@ -80,3 +80,9 @@ def test_a_quoted_placement_is_named(tav):
     done = tav.run("regex", "import", stdin={"findRegex": "a", "placement": ["2"]})
     assert done.returncode == 0
     assert b"/placement: '2' is not a number" in done.stderr
+
+
+def test_a_wrong_type_is_named_by_line_and_field(tav):
+    assert "line 2: /mes: must be text" in tav.fails(
+        "chat", "import", stdin=[{"mes": ""}, {"mes": 5}]
+    )

@@ -72,6 +72,8 @@ def naming(file: object = "", place: str = "") -> Iterator[None]:
     try:
         yield
     except TavError as error:
+        if error.place.startswith("/") and place[:1] not in ("", "/") and not error.file:
+            error.place = f"{place}: {error.place}"  # Which record, then where in it.
         error.file, error.place = error.file or str(file), error.place or place
         raise
     except BrokenPipeError:
