@@ -127,7 +127,8 @@ def _base_records(given: Json, config: Config) -> Iterator[tuple[str, Any]]:
     if given["story"]:
         from tavkit.workflows.story_scene import scene_record
 
-        yield "", scene_record(given["story"], config, report, text=given["text"])
+        turn = {name: given[name] for name in ("text", "now", "seed")}
+        yield "", scene_record(given["story"], config, report, **turn)
     elif given["scene"]:
         for file, place, record in files.read_records([given["scene"]], report):
             yield f"{file}: {place}", record

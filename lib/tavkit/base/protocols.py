@@ -13,30 +13,28 @@ class Tokenizer(Protocol):
 
 
 class JavaScript(Protocol):
-    """Runs programs: JavaScript files, named by their path in this package.
-
-    Values go in and out as JSON. A program defines a global `where()`, whose text names the
-    script or entry at work in the error when that fails or runs away.
-    """
+    """Runs JavaScript programs, named by their path in this package. Values cross as JSON."""
 
     def map(self, program: str, function: str, items: Sequence[Any], shared: Any) -> list[Any]:
-        """`function(item, shared)` for each item. For our code over users' regexes and texts."""
+        """`function(item, shared)` for each item. For our code over users' regexes and texts.
 
-    def sandbox(self) -> "Sandbox":
-        """Fresh globals for users' code, which can neither hang nor crash this process."""
+        The program defines a global `where()`, whose text names the script or entry at work.
+        """
+
+    def sandbox(
+        self, programs: Sequence[str], host: Callable[..., Any], locate: Callable[[int], str]
+    ) -> "Sandbox":
+        """Fresh globals for users' code, which can neither hang nor crash this process.
+
+        The programs share one scope, which users' code cannot see. It holds `calls`, for their
+        entry points; `host(...args)`, which gives the result of `host(*args)`; and
+        `library(name)`. They keep a number in the global `__position`, which `locate` turns into
+        the place of an error.
+        """
 
 
 class Sandbox(Protocol):
-    def load(self, program: str) -> None:
-        """Run a program, unless it has run here already."""
-
-    def call(
-        self, function: str, *args: Any, label: str, host: Callable[..., Any] | None = None
-    ) -> Any:
-        """Call a global function, and await its result.
-
-        There, `await host(...args)` gives the result of `host(*args)`, which may use this sandbox
-        too. `label` stands in when `where()` cannot be asked. After an error the sandbox is closed.
-        """
+    def call(self, function: str, *args: Any) -> Any:
+        """Call one of `calls`, and await its result. After an error the sandbox is closed."""
 
     def close(self) -> None: ...

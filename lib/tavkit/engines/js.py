@@ -1,6 +1,6 @@
 """The JavaScript engine. Nothing is loaded or started until there is something to run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -26,20 +26,22 @@ class Engine:
         self._thread = self._thread or local()
         contexts = vars(self._thread)
         # A context that fails is not put back, so that the next call starts clean.
-        context = contexts.pop(program, None) or Context()
-        context.load(program)
+        context = contexts.pop(program, None) or Context(program)
         results = context.map(function, items, shared)
         contexts[program] = context
         return results
 
-    def sandbox(self) -> Sandbox:
+    def sandbox(
+        self, programs: Sequence[str], host: Callable[..., Any], locate: Callable[[int], str]
+    ) -> Sandbox:
         from tavkit.engines.js_sandbox import Child, start
 
         try:
             process = self._idle.pop()
         except IndexError:
             process = start()
-        return Child(process if process.poll() is None else start(), self._idle.append)
+        process = process if process.poll() is None else start()
+        return Child(process, self._idle.append, programs, host, locate)
 
 
 @cache

@@ -1,35 +1,36 @@
-"""Users' JavaScript runs in a child process, as some built-ins cannot be interrupted.
+"""Users' JavaScript runs in a child process, which ends itself when its time is up.
 
-The child gives itself an alarm whose signal kills it, so it ends even when its parent is gone.
-The two exchange JSON lines: a request, any questions to `host` with their answers, and a reply.
+Its context has nothing that reaches files, the network, processes or the environment.
 """
 
 import os
-import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-import tavkit
 from tavkit.base import jsonio
 from tavkit.base.errors import TavError
-from tavkit.engines.js_context import ALARM_SECONDS, TOO_SLOW
-
-_START = "import sys; sys.path[:] = sys.argv[1:]; import tavkit.engines.js_child as c; c.serve()"
+from tavkit.engines import js_limits as limits
 
 
 def start() -> "subprocess.Popen[bytes]":
     """A child without our environment, which holds keys, and out of reach of the terminal."""
-    path = [os.path.dirname(tavkit.__path__[0]), *filter(None, sys.path)]
+    script = [sys.executable, "-I", "-S", "-X", "utf8", limits.path_of("engines/js_child.py")]
+    kept = {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
     return subprocess.Popen(
-        [sys.executable, "-I", "-S", "-c", _START, *path],
+        [
+            *script,
+            str(limits.SANDBOX_SECONDS),
+            str(limits.JS_MEMORY_BYTES),
+            *filter(None, sys.path),
+        ],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env={name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"},
+        env=kept | {"TZ": "UTC0"},
         start_new_session=True,
     )
 
@@ -41,52 +42,66 @@ class Child:
         self,
         process: "subprocess.Popen[bytes]",
         release: Callable[["subprocess.Popen[bytes]"], None],
+        programs: Sequence[str],
+        host: Callable[..., Any],
+        locate: Callable[[int], str],
     ) -> None:
         self._process: subprocess.Popen[bytes] | None = process
-        self._release = release
+        self._release, self._host, self._locate = release, host, locate
+        self._host_seconds = 0.0  # Endless questions cost us time too.
+        paths = map(limits.path_of, ("engines/js_sandbox.js", *programs))
+        self._send(b"open " + b"\0".join(map(os.fsencode, paths)))
 
-    def load(self, program: str) -> None:
-        self._request(["load", program], program, None)
-
-    def call(
-        self, function: str, *args: Any, label: str, host: Callable[..., Any] | None = None
-    ) -> Any:
-        return self._request(["call", function, args], label, host)
+    def call(self, function: str, *args: Any) -> Any:
+        try:
+            self._send(b"call " + jsonio.dumps([function, *args]))
+            while True:
+                start = time.thread_time()
+                word, rest = self._receive()
+                if word == b"done":
+                    return jsonio.loads(rest)
+                if word != b"ask":
+                    raise self._failure(rest)
+                self._answer(jsonio.loads(rest))
+                self._host_seconds += time.thread_time() - start
+        except BaseException:
+            self._stop()
+            raise
 
     def close(self) -> None:
-        if self._process:
-            self._request(["reset"], "", None)
-            process, self._process = self._process, None
+        if process := self._process:
+            self._send(b"close")
+            self._process = None
             self._release(process)
 
-    def _request(self, message: list[Any], label: str, host: Callable[..., Any] | None) -> Any:
-        deadline = time.thread_time() + ALARM_SECONDS  # For endless questions, which cost us too.
-        try:
-            kind, value = self._exchange(message)
-            while kind == "ask":
-                if time.thread_time() > deadline:
-                    raise TavError(TOO_SLOW)
-                kind, value = self._exchange(["answer", host(*value) if host else None])
-            if kind == "failed":
-                raise TavError(value["cause"], place=value["place"])
-        except BaseException as error:
-            self._stop()
-            if isinstance(error, TavError):
-                error.place = error.place or label
-            raise
-        return value
+    def _answer(self, question: Any) -> None:
+        if self._host_seconds > limits.SANDBOX_SECONDS or not isinstance(question, list):
+            self._send(b"stop")
+        else:
+            self._send(jsonio.dumps(self._host(*question)))
 
-    def _exchange(self, message: list[Any]) -> Any:
-        process = self._process
-        if not (process and process.stdin and process.stdout):
+    def _failure(self, rest: bytes) -> TavError:
+        position, _, message = rest.strip().partition(b" ")
+        text = jsonio.loads(message) if message else limits.INTERRUPTED
+        cause = limits.cause(text, limits.SANDBOX_SECONDS)
+        return TavError(cause, place=self._locate(int(position)))
+
+    def _send(self, line: bytes) -> None:
+        if not (self._process and self._process.stdin):
             raise TavError("the JavaScript sandbox is closed")
-        with suppress(BrokenPipeError):
-            process.stdin.write(jsonio.dumps(message) + b"\n")
-            process.stdin.flush()
-        if (line := process.stdout.readline()).endswith(b"\n"):
-            return jsonio.loads_fast(line)
-        timed_out = process.wait() == -signal.SIGPROF
-        raise TavError(TOO_SLOW if timed_out else "made the JavaScript engine stop")
+        with suppress(BrokenPipeError):  # The next line that we read says why.
+            self._process.stdin.write(line + b"\n")
+            self._process.stdin.flush()
+
+    def _receive(self) -> tuple[bytes, bytes]:
+        stream = self._process and self._process.stdout
+        line = stream.readline(limits.JS_OUTPUT_BYTES) if stream else b""
+        if not line.endswith(b"\n"):
+            too_long = len(line) == limits.JS_OUTPUT_BYTES
+            cause = limits.TOO_LONG if too_long else "made the JavaScript engine stop"
+            raise TavError(cause, place=self._locate(0))
+        word, _, rest = line.partition(b" ")
+        return word, rest
 
     def _stop(self) -> None:
         if process := self._process:

@@ -17,14 +17,19 @@ from tavkit.prompt import (
     preset,
     slots,
     sources,
+    templating,
 )
-from tavkit.prompt.draft import Draft
+from tavkit.prompt.draft import Draft, Retry
 from tavkit.scene import Scene
+from tavkit.templates import stored
 
 LAYOUTS = ("tavern", "cache")
+# Drafts of one prompt, when its templates keep asking for more entries or more room.
+PROMPT_ROUNDS = 8
 
 STAGES: dict[str, Callable[[Draft], None]] = {
     "card": sources.read_card,
+    "decorators": templating.prepare,
     "lore": sources.scan_lore,
     "examples": examples.read_examples,
     "outlets": sources.open_outlets,
@@ -34,6 +39,7 @@ STAGES: dict[str, Callable[[Draft], None]] = {
     "fit": fitting.fit,
     "layout": cache.arrange,
     "messages": outgoing.write_messages,
+    "templates": templating.render,
     "itemization": echoes.itemization,
     "params": outgoing.write_params,
 }
@@ -95,9 +101,26 @@ def _drafted(
     layout = layout or scene.record.get("layout") or LAYOUTS[0]
     if layout not in LAYOUTS:
         raise TavError(f"the layout must be {' or '.join(LAYOUTS)}, not {layout!r}")
-    draft = Draft(scene, cached=layout == "cache", explained=explained, trial=trial)
-    for name, stage in STAGES.items():
-        stage(draft)
-        if name == last:
-            break
+    retry, modes = Retry(), {"cached": layout == "cache", "explained": explained, "trial": trial}
+    with stored.all_or_nothing(scene) as start:
+        draft = _staged(Draft(scene, retry, **modes), last)
+        while retry.due and retry.rounds + 1 < PROMPT_ROUNDS:
+            retry.rounds += 1
+            stored.restore(scene, start)
+            draft = _staged(Draft(replace(scene, report=ignore), retry, **modes), last)
+    if retry.due:
+        message = f"after {PROMPT_ROUNDS} rounds, templates still asked for more entries or room"
+        scene.report(Finding("template-rounds", message))
+    return draft
+
+
+def _staged(draft: Draft, last: str) -> Draft:
+    try:
+        for name, stage in STAGES.items():
+            stage(draft)
+            if name == last:
+                break
+    finally:
+        if draft.scripting:
+            draft.scripting.runner.close()
     return draft

@@ -9,7 +9,7 @@ from itertools import accumulate
 from tavkit.prompt.blocks import AFTER, BEFORE, HISTORY, Block
 from tavkit.prompt.budget import Budget
 from tavkit.prompt.draft import Draft
-from tavkit.prompt.steadiness import TEMPLATE_TAG
+from tavkit.prompt.steadiness import has_templates
 
 # A trimmed history still fills at least this share of its room.
 _LEAST_KEPT = 0.6
@@ -55,7 +55,7 @@ def _zone(block: Block) -> int:
         return _AFTER
     if block.index is not None:
         return _CHAT
-    block.steady = block.steady and TEMPLATE_TAG not in block.text
+    block.steady = block.steady and not has_templates(block.text)
     if block.depth is not None:
         # Left at its depth, even a steady block would move on each turn.
         return _STEADY_INJECTION if block.steady and block.depth else _INJECTION

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from tavkit.base.jsonio import Json
 from tavkit.lore.generation import Generation
@@ -11,6 +12,10 @@ from tavkit.prompt.blocks import Block, Omission, sources
 from tavkit.prompt.budget import Budget
 from tavkit.prompt.steadiness import Steadiness
 from tavkit.scene import Scene
+from tavkit.templates.entries import Survey
+
+if TYPE_CHECKING:
+    from tavkit.prompt.scripted import Scripting
 
 
 class Slot:
@@ -24,8 +29,21 @@ class Slot:
         self.filled = False  # A marker, whose text is not its own.
 
 
+class Retry:
+    """What the templates of one draft ask of the next."""
+
+    def __init__(self) -> None:
+        self.due = False
+        self.rounds = 0  # Drafts that were thrown away.
+        self.wanted: dict[tuple[str, str], bool] = {}  # Entries by book and slot: whether by force.
+        self.held = 0  # Tokens by which the output outgrows the source.
+        self.seed: int | None = None
+
+
 class Draft:
+    scripting: "Scripting | None" = None
     # Left by the stages, in this order.
+    survey: Survey
     lore: Activation
     note: Block | None  # The author's note, its macros not yet run.
     switches: dict[str, bool]  # Whether each prompt in the preset's order is enabled.
@@ -33,8 +51,13 @@ class Draft:
     messages: list[Json]
     params: Json
 
-    def __init__(self, scene: Scene, *, cached: bool, explained: bool, trial: bool) -> None:
+    def __init__(
+        self, scene: Scene, retry: Retry, *, cached: bool, explained: bool, trial: bool
+    ) -> None:
         self.cached, self.explained, self.trial = cached, explained, trial
+        self.retry, self.whole_chat = retry, scene.chat
+        self.forced: list[tuple[str, Any]] = []  # Entries that fire whatever their keys,
+        self.unsteady: set[str] = set()  # and those that a decorator may change on any turn.
         self.preset = preset.with_defaults(scene.preset)
         self.settings = settings.with_defaults(scene.settings)
         self.generation = Generation(replace(scene, preset=self.preset))

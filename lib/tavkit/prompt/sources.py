@@ -23,10 +23,12 @@ def read_card(draft: Draft) -> None:
 
 
 def scan_lore(draft: Draft) -> None:
-    draft.lore = activate(draft.generation, explain=draft.explained)
+    draft.lore = activate(draft.generation, explain=draft.explained, forced=draft.forced)
     for placed in draft.lore.placed:
         entry = placed.entry
-        steady = draft.steadiness.judge(entry.content, entry.steady)
+        steady = draft.steadiness.judge(
+            entry.content, entry.steady and entry.id not in draft.unsteady
+        )
         block = Block(f"lore:{entry.book}#{entry.uid}", role_of(placed.role), placed.text, steady)
         block.depth = placed.depth if placed.position == placement.AT_DEPTH else None
         draft.lore_blocks[placed.position].append(block)

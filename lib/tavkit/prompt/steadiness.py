@@ -6,7 +6,12 @@ must be judged in the order in which their macros run.
 
 from tavkit.macros.engine import Macros
 
-TEMPLATE_TAG = "<%"
+# A text with one of these is not final until the templates have run.
+_TEMPLATE_SIGNS = ("<%", "_variable::", "{{outletPromptsInjected:")
+
+
+def has_templates(text: str) -> bool:
+    return any(sign in text for sign in _TEMPLATE_SIGNS)
 
 
 class Steadiness:
@@ -25,4 +30,4 @@ class Steadiness:
             self._settled |= usage.written
         else:
             self._settled -= usage.written
-        return steady and TEMPLATE_TAG not in text
+        return steady and not has_templates(text)

@@ -140,8 +140,15 @@ def setting_names() -> set[str]:
     from tavkit.lore import settings as lore
     from tavkit.macros import settings as macros
     from tavkit.prompt import settings as prompt
+    from tavkit.templates import settings as templates
 
-    return {*lore.DEFAULTS, *generation.DEFAULTS, *macros.DEFAULTS, *prompt.DEFAULTS}
+    return {
+        *lore.DEFAULTS,
+        *generation.DEFAULTS,
+        *macros.DEFAULTS,
+        *prompt.DEFAULTS,
+        *templates.DEFAULTS,
+    }
 
 
 def default_ref(config: Config, kind: str) -> str | None:

@@ -1,0 +1,1 @@
+"""Scripted cards: EJS templates as ST-Prompt-Template runs them, and MVU variables."""
