@@ -88,7 +88,8 @@ def send(
 
     def results() -> Iterator[Json]:
         for file, place, record in records:
-            with surviving(live.report, file, place):
+            live.place = [part for part in (file, place) if part]
+            with surviving(live.report):
                 said, tools, fields = request_parts(record, system)
                 if dry_run:
                     yield client.body(said, tools=tools, params=fields | params)
@@ -128,6 +129,7 @@ class _Live:
 
     def __init__(self, shown: bool) -> None:
         self.shown = shown
+        self.place: list[str] = []  # Of the record that is being answered.
         self.open_line: str | None = None  # The kind of text that the cursor stands after.
 
     def text(self, piece: str) -> None:
@@ -138,7 +140,8 @@ class _Live:
 
     def report(self, finding: Finding) -> None:
         self.end_line()
-        messages.report(finding)
+        where = ": ".join(filter(None, [*self.place, finding.file]))
+        messages.report(finding._replace(file=where))
 
     def end_line(self) -> None:
         if self.open_line:

@@ -19,6 +19,7 @@ class Dsh:
 
     def __init__(self, version, tav, mock):
         self.version, self.tav, self.mock, self.home = version, tav, mock, tav.dsh
+        self.offline = OFFLINE
         self.has_patches = not version.startswith("0.1")
         self.command = ROOT / f".venv-dsh-{version}" / "bin" / "dsh"
         if not self.command.exists():

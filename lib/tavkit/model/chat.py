@@ -17,6 +17,8 @@ from tavkit.prefs.remembered import Choice
 
 # The longest `Retry-After` that is waited for, unless the channel's `maxDelayMs` is longer.
 RETRY_AFTER_SECONDS = 60
+# The longest `Retry-After` that is waited for under unlimited retries.
+UNLIMITED_RETRY_AFTER_SECONDS = 3600
 
 
 class Client:
@@ -100,7 +102,9 @@ class Client:
             raise error
         longest = max(RETRY_AFTER_SECONDS, retries.backoff(policy)["maxDelayMs"] / 1000)
         asked = error.retry_after or 0
-        if asked > longest and retries.describe(policy) != "unlimited":
+        if retries.describe(policy) == "unlimited":
+            longest = max(longest, UNLIMITED_RETRY_AFTER_SECONDS)
+        elif asked > longest:
             error.hint = f"The server asks for a wait of {asked:.0f} s"
             raise error
         wait = max(min(asked, longest), retries.delay_seconds(policy, retry, random.random()))

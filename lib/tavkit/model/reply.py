@@ -100,7 +100,8 @@ class Assembly:
             for choice in chunk.get("choices") or ():
                 if not choice.get("index"):
                     self._take(choice.get("delta") or choice.get("message") or {})
-                    self.finish_reason = choice.get("finish_reason") or self.finish_reason
+                    reason = (choice.get("finish_reason") or "").strip()
+                    self.finish_reason = reason or self.finish_reason
         except (AttributeError, TypeError) as error:
             raise ModelError("SERVER", "the answer is not a chat completion") from error
 

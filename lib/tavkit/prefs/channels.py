@@ -9,6 +9,7 @@ from typing import Any
 
 from tavkit.base.errors import TavError
 from tavkit.base.jsonio import Json
+from tavkit.base.shapes import without_nulls
 
 DECLARED, BUILT_IN, DEFAULT, PLUGIN = SECTIONS = (
     "llm-pi-ai",
@@ -80,7 +81,8 @@ class Channel:
         return size
 
     def compat(self, model: str) -> Json:
-        return mapping(self.config, "compat") | mapping(self.entry(model), "compat")
+        own = mapping(self.entry(model), "compat")
+        return without_nulls(mapping(self.config, "compat")) | without_nulls(own)
 
     def tiers(self, model: str) -> Json | None:
         """Each effort of a model with the word that is sent for it; None if only dsh knows."""
@@ -101,7 +103,8 @@ def channels(settings: Json) -> dict[str, Channel]:
     """The declared channels, then the built-in one if the settings speak of it."""
     declared = mapping(settings, DECLARED, "providers")
     found = {name: Channel(name, mapping(declared, name)) for name in declared}
-    if BUILT_IN in settings or mapping(settings, DEFAULT).get("provider") == OFFICIAL:
+    default = mapping(settings, DEFAULT)
+    if BUILT_IN in settings or (default and default.get("provider", OFFICIAL) == OFFICIAL):
         found[OFFICIAL] = channel(settings, OFFICIAL)
     return found
 

@@ -29,7 +29,7 @@ from tavkit.prefs.values import Path, walk
 _SECTIONS = {
     DECLARED: ({"providers": {"*": schema.PROVIDER}}, "drops-providers", "drops every provider"),
     BUILT_IN: (schema.OFFICIAL_PROVIDER, "drops-official", "ignores this section"),
-    DEFAULT: (schema.DEFAULT_MODEL, "default-ignored", f"falls back to {OFFICIAL}"),
+    DEFAULT: (schema.DEFAULT_MODEL, "default-ignored", f"falls back to {OFFICIAL}, or stops"),
 }
 # The providers that dsh can serve with no `api`, `baseURL` or `models`, and their variants.
 _CATALOG = (
@@ -43,8 +43,12 @@ _HEADER_NAME = r"[-\w!#$%&'*+.^`|~]+"
 _MISPLACED = ("supportsReasoningEffort", "thinkingFormat")
 
 
-def check(settings: Json) -> list[Finding]:
-    found: list[Finding] = []
+def check(settings: Json, *, default_is_row: bool = False) -> list[Finding]:
+    """A patch's row replaces dsh's own default whole, where settings.yaml only adds to it."""
+    needed = ("provider", "model") if default_is_row and DEFAULT in settings else ()
+    given = settings.get(DEFAULT)
+    missing = [name for name in needed if isinstance(given, dict) and name not in given]
+    found = [_fault((DEFAULT, name), "is missing") for name in missing]
     for name, (shape, _, _) in _SECTIONS.items():
         if settings.get(name) is not None:
             found += (_fault(*fault) for fault in schema.faults(settings[name], shape, (name,)))
@@ -117,17 +121,27 @@ def _models(each: Channel) -> Iterator[Finding]:
     listed = each.config.get("models") if each.listed else []
     seen: Counter[str] = Counter()
     for index, entry in enumerate(listed or ()):
-        path = (*each.path, "models", index)
+        path: Path = (*each.path, "models", index)
         if isinstance(entry, dict) and isinstance(name := entry.get("id"), str):
             seen[name] += 1
             if seen[name] == 2:
                 yield _finding("unusable-model", path, f"the model {name} is listed twice")
-            yield from _compat(each, entry, path)
+            yield from [*_tiers(entry, path), *_compat(each, entry, path)]
             if each.own_effort in LEVELS and not each.offers(name, each.own_effort):
                 message = f"lacks the channel's effort {each.own_effort}, so one must be selected"
                 yield _finding("undeclared-effort", path, message, "warning")
     for name in mapping(each.config, "modelOverrides"):
-        yield from _compat(each, each.entry(name), (*each.path, "modelOverrides", name))
+        entry, path = each.entry(name), (*each.path, "modelOverrides", name)
+        yield from [*_tiers(entry, path), *_compat(each, entry, path)]
+
+
+def _tiers(entry: Json, path: Path) -> Iterator[Finding]:
+    tiers, path = entry.get("reasoningEfforts", False), (*path, "reasoningEfforts")
+    if tiers is None or (isinstance(tiers, dict) and not tiers.keys() - {"off"}):
+        yield _finding("unusable-model", path, "needs an effort other than off, or must be false")
+    for level, word in mapping(entry, "reasoningEfforts").items():
+        if word == "" or (word is None and level != "off"):
+            yield _finding("unusable-model", (*path, level), "needs the word to send")
 
 
 def _compat(each: Channel, owner: Json, path: Path) -> Iterator[Finding]:

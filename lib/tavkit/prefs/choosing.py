@@ -6,6 +6,8 @@ from tavkit.prefs.channels import (
     ADD_HINT,
     DEFAULT,
     LEVELS,
+    OFFICIAL,
+    OFFICIAL_MODEL,
     PLUGIN,
     Channel,
     channel,
@@ -18,7 +20,9 @@ from tavkit.prefs.remembered import Choice, Remembered
 
 def default_choice(settings: Json) -> Choice | None:
     """What the next dsh session starts with, if the settings say."""
-    section = mapping(settings, DEFAULT)
+    if not (section := mapping(settings, DEFAULT)):
+        return None
+    section = {"provider": OFFICIAL, "model": OFFICIAL_MODEL} | section
     provider, model = text(section, "provider"), text(section, "model")
     return Choice(provider, model, text(section, "reasoningEffort")) if provider and model else None
 

@@ -17,7 +17,7 @@ Kind = tuple[Callable[[Any], object], str]  # A test, and what to say when it fa
 _LONGEST_TIMER_MS = 2**31 - 1
 _LARGEST_COUNT = 2**53 - 1
 # For the other fields, dsh reads an empty value as a missing one.
-_NEVER_EMPTY = {"baseURL", "displayName", "apiKeyEnv", "retryPolicy", "reasoningEfforts", "backoff"}
+_NEVER_EMPTY = {"baseURL", "displayName", "apiKeyEnv", "retryPolicy", "provider", "model"}
 
 
 def _one_of(*words: str) -> Kind:
@@ -39,9 +39,8 @@ def _matching(pattern: str, problem: str) -> Kind:
 def _are_tiers(value: Any) -> bool:
     if not isinstance(value, dict):
         return value is False
-    words = [word for level, word in value.items() if (level, word) != ("off", None)]
-    spelled = all(word and isinstance(word, (str, Tagged)) for word in words)
-    return spelled and set(value) <= set(LEVELS) and bool(set(value) - {"off"})
+    spelled = all(word is None or isinstance(word, (str, Tagged)) for word in value.values())
+    return spelled and set(value) <= set(LEVELS)
 
 
 def _are_codes(value: Any) -> bool:
@@ -120,8 +119,7 @@ _MODEL = _SIZED_MODEL | {
     "compat": _COMPAT,
     "reasoningEfforts": (
         _are_tiers,
-        f"must be false, or map efforts ({', '.join(LEVELS)}) to the words to send,"
-        " with more than off, and only off left empty",
+        f"must be false, or map efforts ({', '.join(LEVELS)}) to the words to send",
     ),
 }
 _CONNECTION = {
@@ -161,10 +159,6 @@ OFFICIAL_PROVIDER = _CONNECTION | {
     "protocol": _UNKNOWN,
 }
 DEFAULT_MODEL = {"provider": _TEXT, "model": _TEXT, "reasoningEffort": _TEXT}
-_REQUIRED: list[tuple[Any, tuple[str, ...]]] = [
-    (_RETRY_POLICY, ("mode",)),
-    (DEFAULT_MODEL, ("provider", "model")),
-]
 
 
 def faults(value: Any, shape: Any, path: Path) -> Iterator[tuple[Path, str]]:
@@ -186,10 +180,10 @@ def faults(value: Any, shape: Any, path: Path) -> Iterator[tuple[Path, str]]:
 
 
 def _field_faults(value: Any, shape: Any, path: Path) -> Iterator[tuple[Path, str]]:
-    if shape is _RETRY_POLICY and value.get("mode") == "always":
-        shape = _ENDLESS_POLICY
-    required = next((names for owner, names in _REQUIRED if owner is shape), ())
-    yield from (((*path, name), "is missing") for name in required if value.get(name) is None)
+    if shape is _RETRY_POLICY:
+        if value.get("mode") is None:
+            yield (*path, "mode"), "is missing"
+        shape = _ENDLESS_POLICY if value.get("mode") == "always" else shape
     for name, item in value.items():
         field = shape.get(name, shape.get("*"))
         if field and (item is not None or name in _NEVER_EMPTY or field is _UNKNOWN):

@@ -7,9 +7,9 @@ from tavkit.base.errors import Finding, TavError, naming
 from tavkit.base.jsonio import Json
 from tavkit.config import DSH_PROFILE, Config, Setting
 from tavkit.dsh.documents import Document, JsonDocument
-from tavkit.dsh.settings import Location, Settings, locate
+from tavkit.dsh.settings import PATCH, Location, Settings, locate
 from tavkit.prefs import retries
-from tavkit.prefs.channels import OFFICIAL, OFFICIAL_KEY, channels, is_key_name
+from tavkit.prefs.channels import DEFAULT, OFFICIAL, OFFICIAL_KEY, channels, is_key_name
 from tavkit.prefs.choosing import Chooser, default_choice
 from tavkit.prefs.remembered import Choice, Remembered
 
@@ -92,9 +92,10 @@ class Preferences:
         """The mistakes in the settings, each with its file."""
         from tavkit.prefs.check import check
 
+        is_row = self.files.source(DEFAULT).path.name == PATCH
         return [
             found._replace(file=str(self.files.source(found.pointer.split("/")[1]).path))
-            for found in check(self.settings)
+            for found in check(self.settings, default_is_row=is_row)
         ]
 
 
