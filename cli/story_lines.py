@@ -1,7 +1,6 @@
 """Prose in the columns of a terminal, where a Chinese character takes two."""
 
 import re
-import shutil
 import sys
 from unicodedata import combining, east_asian_width
 
@@ -12,6 +11,8 @@ _WORD = f"[{_UNSPACED}][、。，！？：；」』）”…]* *|[^ {_UNSPACED}]
 
 
 def columns() -> int:
+    import shutil
+
     return max(shutil.get_terminal_size().columns - 1, 20)
 
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from pathlib import Path
 
 from tavkit.base.errors import Finding, TavError, naming
 from tavkit.base.jsonio import Json
@@ -17,6 +18,7 @@ from .output import styled, write, write_styled
 from .story_stream import streamed
 
 _RECAP = 4  # Messages shown at the start.
+_TREE_LINES = 200
 _KEPT = "/retry sends your last unsent message."
 
 
@@ -26,6 +28,7 @@ class Player:
     def __init__(self, session: Session, voice: Json) -> None:
         self.session, self.voice, self.live = session, voice, sys.stdin.isatty()
         self.offered = ""  # Text that the next prompt starts with.
+        self.kept: Path | None = None  # Where the text of this turn stays if it fails.
 
     def run(self) -> None:
         if self.live:
@@ -50,7 +53,7 @@ class Player:
         _note(f"Playing {self.session.id}. /help lists the commands.{kept}")
 
     def _obey_next(self) -> None:
-        line = ""
+        line, self.kept = "", None
         try:
             with naming():
                 if line := self._next_line():
@@ -62,10 +65,18 @@ class Player:
         except KeyboardInterrupt:
             if not self.live:
                 raise
-            write("" if line else "\n")
-            _note("Stopped." if line else "Ctrl-D or /quit leaves.")
-        if line and unsent.path_of(self.session, line.removeprefix("/")).exists():
+            if not line:
+                _note("\nCtrl-D or /quit leaves.")
+                return
+        self._tell_of_unsent()
+
+    def _tell_of_unsent(self) -> None:
+        if not (self.kept and self.kept.exists()):
+            write("\n" * self.live)
+        elif self.kept.name.startswith("say"):
             _note(f"Nothing was stored. {_KEPT}")
+        else:
+            _note(f"Nothing was stored. Your text is kept in {self.kept}")
 
     def _next_line(self) -> str:
         try:
@@ -105,12 +116,11 @@ class Player:
 
     def _moved(self, record: Json) -> None:
         self._draw([record])
-        if record["head"] != record["id"]:
-            self.show("1")
         if record["head"] != record["old_head"]:
             _note(f"/checkout {record['old_head']} goes back.")
 
     def say(self, text: str) -> None:
+        self.kept = unsent.path_of(self.session, text)
         self._take(lambda how: turns.say(self.session, text, how))
 
     def retry(self, _: str) -> None:
@@ -133,7 +143,8 @@ class Player:
         session, floor = self.session, self.session.floor()
 
         def save(words: str) -> None:
-            self._take(lambda how: turns.edit(session, label(floor.id), words.rstrip(), how))
+            self.kept = unsent.path_of(session, words := words.rstrip(), "edit")
+            self._take(lambda how: turns.edit(session, label(floor.id), words, how))
 
         if text or not self.live:
             save(text)
@@ -143,7 +154,9 @@ class Player:
     def swipe(self, to: str) -> None:
         if len(self.session.siblings(self.session.floor())) == 1:
             raise TavError("this message has no other form yet", hint="/regen asks for one")
-        self._moved(moves.swipe(self.session, to or "next"))
+        self._draw([record := moves.swipe(self.session, to or "next")])
+        if record["head"] != record["id"]:  # The story had gone on from there.
+            self.show("1")
 
     def undo(self, _: str) -> None:
         floor = self.session.parent(self.session.floor())
@@ -169,7 +182,10 @@ class Player:
         self._draw(reading.line(self.session, None, int(count) if count.isdecimal() else None))
 
     def tree(self, _: str) -> None:
-        write_styled("".join(views.branch(one) + "\n" for one in reading.tree(self.session)) + "\n")
+        floors = list(reading.tree(self.session))
+        if (left_out := len(floors) - _TREE_LINES) > 0:
+            _note(f"`tav story tree` shows the {left_out} floors before these.")
+        write_styled("".join(views.branch(one) + "\n" for one in floors[-_TREE_LINES:]) + "\n")
 
     def remember(self, text: str) -> None:
         note = memories.add_note(self.session, text)

@@ -32,7 +32,7 @@ class Story(NamedTuple):
 
 
 class View(NamedTuple):
-    """What is visible from one floor, oldest first. The floors are among the layers."""
+    """What is visible from one floor. `layers` are the floors, then their pins in order."""
 
     story: str
     tree: str
@@ -86,12 +86,17 @@ def view(db: Connection, story_id: str, at: int | None = None) -> View:
     """What a story knows at its head, or would know at another floor."""
     story = get(db, story_id)
     floors = ancestors(db, at or story.head)
-    pinned, layers = all_pins(db, story), []
-    for floor in floors:
-        layers.append(floor)
-        if floor in pinned:
-            layers += [layer for layer, _ in pinned[floor]]
-    return View(story.id, story.tree, floors[-1], floors, layers)
+    # Every turn reads these, and columns come several times faster than rows.
+    query = """SELECT json_group_array(floor), json_group_array(layer), json_group_array(writer)
+        FROM (SELECT * FROM story_pins WHERE tree = ? ORDER BY floor, layer)"""
+    columns = map(jsonio.loads_fast, db.execute(query, (story.tree,)).fetchone())
+    line, sees = set(floors), story.sees
+    pinned = [
+        layer
+        for floor, layer, writer in zip(*columns, strict=True)
+        if floor in line and sees(writer, layer)
+    ]
+    return View(story.id, story.tree, floors[-1], floors, floors + pinned)
 
 
 def new_layer(db: Connection) -> int:

@@ -6,20 +6,23 @@ from tavkit.macros.engine import Macros
 from tavkit.scene import Scene
 from tavkit.scripts.runner import Scripts
 from tavkit.story.processing import PLACEMENTS
+from tavkit.templates import messages
 
 _BLOCKS = "br|hr|p|div|li|tr|h[1-6]|ul|ol|table|details|summary|section|header|footer|blockquote"
 _INLINE = "a|b|i|u|s|q|em|strong|small|span|font|center|img|td|th|tbody|thead|label|button|input"
 _FRAME = "!doctype|html|body|meta|link"
 _TAG = r"(?i)</?(?:{})(?:\s[^<>]*)?/?>"
+_STATUS = "<StatusPlaceHolderImpl/>"  # Where MVU lets a display script draw the variables.
 _UNSEEN = r"(?is)<!--.*?(?:-->|\Z)|<(script|style|head|svg)\b.*?(?:</\1>|\Z)"
 
 
 def shown(scene: Scene, role: str, text: str, index: int) -> str:
     """`index` is the message's place in the scene's chat."""
+    text = messages.displayed(scene, text, index)
     if role in PLACEMENTS:
         depth = len(scene.chat) - 1 - index
         text = Scripts(Macros(scene)).apply(text, PLACEMENTS[role], depth=depth, is_markdown=True)
-    return without_html(text).strip()
+    return without_html(text.replace(_STATUS, "")).strip()
 
 
 def without_html(text: str) -> str:

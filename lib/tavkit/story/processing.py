@@ -4,11 +4,14 @@ A step may change `scene.variables`, which are then stored with the floor. `scen
 just before the text.
 """
 
+from copy import deepcopy
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from tavkit.macros.engine import Macros
 from tavkit.scene import Scene
 from tavkit.scripts.runner import AI_OUTPUT, USER_INPUT, Scripts
+from tavkit.templates import messages
 
 Occasion = Literal["greeting", "typed", "edited", "generated"]
 
@@ -30,7 +33,20 @@ PLACEMENTS = {"user": USER_INPUT, "assistant": AI_OUTPUT}
 
 def process(scene: Scene, role: str, text: str, occasion: Occasion, before: str = "") -> str:
     """`before` is the reply that the text continues."""
-    return scripted(scene, role, text, occasion)
+    text = scripted(scene, role, text, occasion)
+    return messages.settle(
+        scene, role, text, greeting=role == "assistant" and not scene.chat, before=before
+    )
+
+
+def as_sent(scene: Scene, texts: dict[int, str]) -> list[str]:
+    """Texts of the chat, by their indexes, without what the scripts keep from the model."""
+    trial, last = replace(scene, variables=deepcopy(scene.variables)), len(scene.chat) - 1
+    passages = [
+        (text, USER_INPUT if scene.chat[index].get("is_user") else AI_OUTPUT, last - index)
+        for index, text in texts.items()
+    ]
+    return Scripts(Macros(trial)).apply_all(passages, is_prompt=True)
 
 
 def scripted(scene: Scene, role: str, text: str, occasion: Occasion) -> str:

@@ -21,5 +21,6 @@ def initial_story(card_ref: str, config: Config, report: Report) -> str:
             floor = story_floors.add(db, story, None, new_message("system", "", "", story.created))
             story = story._replace(head=floor.id)
         # References to lore are looked up in the card as it is now.
-        stories.save(db, setup.apply(db, story, setup.Changes([card])))
+        if (current := setup.apply(db, story, setup.Changes([card]))) != story:
+            stories.save(db, current)
     return story_id

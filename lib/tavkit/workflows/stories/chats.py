@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import reduce
 
+from tavkit import assets
 from tavkit.base import shapes
-from tavkit.base.errors import Report, TavError, naming
+from tavkit.base.errors import Finding, Report, TavError, naming
 from tavkit.base.jsonio import Json
 from tavkit.cards.convert import to_v3
 from tavkit.config import Config
@@ -80,7 +81,7 @@ def import_(
     """A story of messages as they are: their scripts have run. `changes` beat the header."""
     if not chat:
         raise TavError("holds no messages")
-    changes = setup.with_default_assets(_with_header(chat, changes, report), config, report)
+    changes = setup.with_default_assets(_with_header(chat, changes, config, report), config, report)
     with keeping.starting(changes, config, report, now=now, name=name) as (session, pins):
         head = add_line(session, chat, pins)
         if timers := scene_fields(chat)["chat_metadata"].get(_TIMERS):
@@ -110,14 +111,13 @@ def add_line(session: Session, chat: list[Json], pins: Pins) -> Floor:
     return head
 
 
-def _with_header(chat: list[Json], changes: Changes, report: Report) -> Changes:
+def _with_header(chat: list[Json], changes: Changes, config: Config, report: Report) -> Changes:
     fields = scene_fields(chat)
     kinds = {one["kind"] for one in changes.assets}
     found = []
     if "card" not in kinds:
         spoken = (one.get("name") for one in chat if not one.get("is_user"))
-        name = next(filter(None, spoken), "Character")
-        found.append(setup.given("card", name, to_v3({"name": name}, report)))
+        found.append(_card(next(filter(None, spoken), "Character"), config, report))
     if "persona" not in kinds and (persona := fields["persona"]):
         found.append(setup.given("persona", persona["name"], persona))
     apart = ("variables", _TIMERS, *fields["authors_note"])
@@ -130,6 +130,16 @@ def _with_header(chat: list[Json], changes: Changes, report: Report) -> Changes:
         sections=_merged(sections, changes.sections),
         variables=_merged(fields["variables"], changes.variables),
     )
+
+
+def _card(character: str, config: Config, report: Report) -> Json:
+    """A chat holds only its character's name, which may be that of an asset."""
+    for name in assets.names(config, "card"):
+        if name.casefold() == character.casefold():
+            return setup.by_name("card", name, config, report)
+    message = f"a chat holds no card. Give that of {character} with `tav story set --card`"
+    report(Finding("no-card", message))
+    return setup.given("card", character, to_v3({"name": character}, report))
 
 
 def _merged(under: dict[str, Json], over: dict[str, Json]) -> dict[str, Json]:

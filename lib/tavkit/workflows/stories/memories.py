@@ -1,7 +1,8 @@
 """A story's side of memory: each floor is a turn in it, and a prompt recalls from it."""
 
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import cached_property
 
 from tavkit.base.errors import Report, TavError
 from tavkit.base.jsonio import Json
@@ -11,16 +12,29 @@ from tavkit.recall.items import Filters, Scope
 from tavkit.recall.records import key_for
 from tavkit.scene import Scene
 from tavkit.store import story_removal
-from tavkit.store.memory import Memory
+from tavkit.store.database import snapshot
+from tavkit.store.memory import Memory, Shelf
 from tavkit.store.story import View
 from tavkit.story.floors import Floor, label
 from tavkit.workflows import memory as notes
 from tavkit.workflows import memory_transfer
 from tavkit.workflows.stories.session import Session
 
-_EARLIER_MESSAGES = 3  # They are the query where the newest message finds too little.
-_QUERY_CHARACTERS = 600  # Of each of those.
+_QUERY_MESSAGES = 4  # Each is a query, newest first, until there are enough hits.
+_QUERY_CHARACTERS = 2000
 _HITS = 5
+
+
+class _Still(Memory):
+    """Memory within one snapshot. What is visible is worked out once for all its searches."""
+
+    @cached_property
+    def _shelf(self) -> Shelf:
+        return Shelf(self)
+
+    @contextmanager
+    def reading(self) -> Iterator[Shelf]:
+        yield self._shelf
 
 
 def memory(session: Session, view: View, layer: int | None = None) -> Memory:
@@ -53,18 +67,25 @@ def recalled(session: Session, view: View, scene: Scene) -> list[Json]:
     """The notes and summaries that bear on the last messages, and turns out of the context."""
     from tavkit.prompt import settings
     from tavkit.prompt.build import context_start
+    from tavkit.story.processing import as_sent
     from tavkit.workflows.memory_search import Searcher
 
     if (budget := settings.with_defaults(scene.settings)["memory_budget"]) <= 0:
         return []
     in_context = Filters(skip_layers=set(view.floors[context_start(scene) :]))
     searcher = Searcher(session.config, session.report, now=scene.now, filters=in_context)
-    known, hits = memory(session, view), dict[str, Json]()
-    for query in _queries(scene):
-        if len(hits) < _HITS and query.strip():
-            for hit in searcher.recall(known, query, _HITS, budget)["hits"]:
-                hits.setdefault(hit["id"], hit)
-    return list(hits.values())[:_HITS]
+    known, hits = _Still(session.db, Scope(story=session.tree), view.layers), dict[str, Json]()
+    with snapshot(session.db):
+        for query in _queries(scene):
+            if len(hits) < _HITS:
+                for hit in searcher.recall(known, query, _HITS, budget)["hits"]:
+                    hits.setdefault(hit["id"], hit)
+    best = list(hits.values())[:_HITS]
+    said = {view.floors.index(hit["layer"]): hit for hit in best if hit["layer"] in view.floors}
+    texts = as_sent(scene, {index: hit["text"] for index, hit in said.items()})
+    for hit, text in zip(said.values(), texts, strict=True):
+        hit["text"] = text
+    return [hit for hit in best if hit["text"].strip()]
 
 
 def add_note(session: Session, text: str) -> Json:
@@ -84,18 +105,16 @@ def merge_notes(session: Session, report: Report) -> list[Json]:
     return list(compress(session.db, session.config, report, now=now, story=session.id, calls=1))
 
 
-def _queries(scene: Scene) -> Iterator[str]:
+def _queries(scene: Scene) -> list[str]:
     end = len(scene.chat) - (scene.type == "regenerate")  # That reply is on its way out.
-    last = scene.chat[max(0, end - 1 - _EARLIER_MESSAGES) : end]
-    *earlier, newest = [one["mes"] for one in last if not one.get("is_system")] or [""]
-    yield newest
-    yield "\n".join(text[-_QUERY_CHARACTERS:] for text in earlier)
+    last = scene.chat[max(0, end - _QUERY_MESSAGES) : end]
+    return [one["mes"][-_QUERY_CHARACTERS:] for one in reversed(last) if not one.get("is_system")]
 
 
 def _turn(floor: Floor) -> Json:
     message, extra, time = floor.message, floor.message.get("extra") or {}, None
     with suppress(TavError):  # An imported chat may have any text for a date.
-        time = iso(parse_time(message.get("send_date")))
+        time = iso(parse_time(message["send_date"])) if message.get("send_date") else None
     # An archive's floors get new ids and keep their keys, so the id alone would not be unique.
     key = key_for("floor", floor.id, time, well_formed(floor.text))
     turn = {

@@ -94,13 +94,14 @@ class Stage:
 
         `before` is the reply that the text continues.
         """
+        if not text.strip() and occasion != "greeting":
+            raise TavError("the text is empty")
         scene = self.scene
         names = {"user": scene.persona["name"], "assistant": scene.card["data"]["name"]}
         done = process(scene, role, text, occasion, before)
         # A text may be there only for what it does to the variables. Its floor is then hidden.
-        if not done.strip() and occasion != "greeting" and not self._variable_writes():
-            cause = "the scripts left nothing of the text" if text.strip() else "the text is empty"
-            raise TavError(cause)
+        if not (done.strip() or occasion == "greeting" or "<%" in text or self._variable_writes()):
+            raise TavError("the scripts left nothing of the text")
         return new_message(role, name or names.get(role, "System"), done, iso(self.now))
 
     def push(
@@ -135,9 +136,8 @@ class Stage:
 
     def _variables_at(self, index: int) -> Json:
         """The `message` scope as it was on one floor of the line."""
-        floors, layers = self.view.floors, self.view.layers
-        end = layers.index(floors[index + 1]) if index + 1 < len(floors) else None
-        view = self.view._replace(layers=layers[:end])
+        floors = self.view.floors
+        view = self.session.view(floors[index]) if index < len(floors) else self.view
         held = story_state.read(self.session.db, view, state.MESSAGE_VARIABLES)
         for staged in self.staged[: max(0, index + 1 - len(floors))]:
             held = state.applied(held, staged.writes)

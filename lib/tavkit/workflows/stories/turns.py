@@ -80,6 +80,8 @@ def _reply(talk: Talk, kind: str = "normal", old: Floor | None = None) -> Floor:
         # The scripts of a continued reply have run, so only the new text is processed.
         start = earlier.get("mes", "")
         text = answer.text.removeprefix(start).rstrip() if start else answer.text.strip()
+        if not text.strip():
+            raise TavError("the model had nothing to add")
         message = stage.message("assistant", text, "generated", earlier.get("name"), start)
         text = joined(start, message["mes"], stage.scene.preset["continue_postfix"])
         message |= {"mes": text, "is_system": not text, "extra": answer.extra}
