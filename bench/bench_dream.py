@@ -5,10 +5,11 @@ import random
 import shutil
 import sys
 import uuid
+from pathlib import Path
 
 import zstandard
 
-from harness import ROOT, TAV, Row, faster, race, under
+from harness import ROOT, SHARED, TAV, Row, faster, race, under, within
 from tavkit.dsh.logs import project_name
 from tavkit.masking import mask
 
@@ -109,11 +110,36 @@ class Writer:
         return str(home)
 
 
-def against_peer(bench, name, home, least=3):
-    ours = bench.job(TAV, "dream", "digest", "--all", DSH_HOME=home)
+def against_peer(bench, name, home, command="dream digest --all", least=3):
+    ours = bench.job(TAV, *command.split(), DSH_HOME=home)
     times = race(ours, bench.job(sys.executable, "-c", PEER, home))
-    shutil.rmtree(home)
-    return faster(f"dream digest --all, {name}", *times, "zstandard + json.loads", least)
+    return faster(f"{command}, {name}", *times, "zstandard + json.loads", least)
+
+
+def journal_rows(bench, writer):
+    for count in (1000, 10_000):
+        folder = bench.folder / f"journal-{count}"
+        folder.mkdir()
+        with open(folder / "dreams.jsonl", "w") as file:
+            for _ in range(count):
+                lessons = [writer.text(9) for _ in range(4)]
+                print(json.dumps({"reflection": writer.text(60), "lessons": lessons}), file=file)
+        for command in ("journal -n 3", f"recall {writer.text(1)}", "bridge AGENTS.md"):
+            ours = bench.job(TAV, "dream", *command.split(), "--journal-dir", folder)
+            name = f"dream {command.split()[0]}, {count:,} dreams"
+            yield bench.over_floor(name, ours, None, runs=3)
+
+
+def real_texts():
+    """Lines that other people wrote, with next to no secrets in them."""
+    library = Path(json.__file__).parents[1]
+    sources = [*library.glob("*.py"), *library.glob("[a-r]*/*.py")]
+    code = (line for path in sources for line in path.read_text("utf-8", "replace").splitlines())
+    yield "Python's library", set(code)
+    yield "paths", set(map(str, library.glob("*/*/*")))
+    if talks := list(SHARED.glob("data/locomo/*/turns.jsonl")):
+        turns = (json.loads(line) for path in talks for line in path.read_bytes().splitlines())
+        yield "LoCoMo's dialogue", {turn["text"] for turn in turns}
 
 
 def masking_rows():
@@ -121,6 +147,12 @@ def masking_rows():
     for name, found in (("secrets missed", missed), ("harmless texts changed", spoiled)):
         count = sum(map(len, found.values()))
         yield Row(f"masking: {name}", "", "", f"{count} of {1000 * len(found):,}")
+    for name, lines in real_texts():
+        count = sum(mask(line) != line for line in lines)
+        yield Row(f"masking: lines changed in {name}", "", "", f"{count} of {len(lines):,}")
+    hostile = 'password="token=“a://a: --secret 密码是sk-' + "a" * 35 + "bcdfgh-"
+    small, large = race(lambda: mask(hostile * 2000), lambda: mask(hostile * 20_000), runs=3)
+    yield within("masking: ten times as much hostile text", large, small, "a tenth", 12)
     writer = Writer()
     turns = [writer.text(15) for _ in range(50_000)]
     [time_s] = race(lambda: list(map(mask, turns)), runs=3)
@@ -135,6 +167,8 @@ def rows(bench):
 
     home = writer.home(folder / "long", turns=50, megabytes=200)
     yield against_peer(bench, "200 MB of long sessions", home)
+    for command in ("session list", "session cat --all"):
+        yield against_peer(bench, "200 MB of long sessions", home, command, None)
     home = writer.home(folder / "short", turns=3, megabytes=200)
     yield against_peer(bench, "200 MB of short sessions", home)
     size = writer.body(3, 200)[1]
@@ -166,4 +200,5 @@ def rows(bench):
     ours = bench.job(*new, DSH_HOME=home)
     yield bench.over_floor("dream digest --new, none of 5,000 sessions new", ours, 5, runs=10)
 
+    yield from journal_rows(bench, writer)
     yield from masking_rows()

@@ -78,10 +78,10 @@ def reflect(
     budget: int | None,
     workspace: str | None,
 ) -> None:
-    """Have a model draw lessons from digests: one dream for each workspace.
+    """Have a model draw lessons from digests.
 
-    Uses the network. A session goes to the channel that it was held on, unless --provider names
-    another. Nothing is saved.
+    Uses the network. Prints one dream for each workspace, and saves none. A session goes to the
+    channel that it was held on, unless --provider names another.
 
     $ tav dream digest --new | tav dream reflect | tav dream save -
     """

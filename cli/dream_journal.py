@@ -43,7 +43,9 @@ def save(
     lessons: tuple[str, ...],
     mood: str | None,
 ) -> None:
-    """Add dreams to the journal: one from the options, or those that reflect printed.
+    """Add dreams to the journal.
+
+    Takes one dream from the options, or those that reflect printed.
 
     $ tav dream save --reflection "Two releases broke on old docs." --lesson "Build the docs first"
     $ tav dream digest --new | tav dream reflect | tav dream save -
@@ -136,7 +138,7 @@ def bridge(
 @scope
 @folders("sessions_dir", "journal_dir")
 def health(config: Config, workspace: str | None, all_workspaces: bool) -> None:
-    """Check the logs and the journal, and count what waits to be dreamed of.
+    """Check the logs and the journal, and count the new sessions.
 
     Exits with 1 if a log is damaged or the journal cannot be used.
 

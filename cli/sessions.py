@@ -1,5 +1,7 @@
 """tav session: what dsh's logs hold."""
 
+import re
+
 import click
 
 from tavkit.base.jsonio import Json
@@ -10,7 +12,7 @@ from tavkit.workflows.sessions import Selection, list_sessions, read_turns
 from . import options
 from .command import group
 from .messages import progress, report
-from .output import emit, styled
+from .output import chosen_format, emit, styled
 from .session_options import folders, max_sessions, selection_options
 
 
@@ -35,6 +37,8 @@ def list_(config: Config, selection: Selection, max_sessions: int | None, **_: o
     $ tav session list --since 7d --cwd .
     """
     sessions = list_sessions(config, selection._replace(limit=max_sessions), report)
+    if chosen_format() == "table":
+        sessions = map(_shortened, sessions)
     emit(progress(sessions, "Reading"), columns=("id", "ended_at", "turns", "title", "cwd"))
 
 
@@ -57,6 +61,12 @@ def cat(
     if not (ids or every or selection.since or selection.cwd or selection.workspace):
         raise click.UsageError("Name a session, or use --all.")
     emit(read_turns(config, ids, selection, report), view=_turn)
+
+
+def _shortened(session: Json) -> Json:
+    """The first group of a UUID is enough for `cat`, and leaves room for the title."""
+    name = re.sub(r"^(?:session-)?([0-9a-f]{8})-[0-9a-f-]{27}$", r"\1", session["id"])
+    return session | {"id": name, "ended_at": session["ended_at"][:16].replace("T", " ")}
 
 
 def _turn(turn: Json) -> str:

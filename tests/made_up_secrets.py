@@ -116,6 +116,7 @@ class Maker:
                 self.run(ALNUM, 32, 64),
                 self.run(URL_SAFE, 40, 64),
                 self.run(string.ascii_lowercase + DIGITS, 40, 64),
+                self.run(string.ascii_uppercase + "234567", 40, 52),
                 self.base64(self.pick(30, 32, 48)),
             ),
         }

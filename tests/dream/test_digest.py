@@ -147,6 +147,13 @@ def test_a_terminal_gets_text_and_no_control_characters(tav):
         assert "\\u001b" in shown and "\x1b" not in shown and '{"' not in shown
 
 
+def test_the_id_in_a_table_is_short_and_enough_for_cat(tav):
+    SessionLog(tav.dsh, "session-1f6c2a90-7b1e-4c55-9d02-3a8e5b7c4d11").turn("Hi")
+    row = tav.on_terminal("session", "list").splitlines()[-1].split()
+    assert row[:3] == ["1f6c2a90", "2026-01-01", "10:00"]
+    assert tav("session", "cat", row[0])[0]["text"] == "Hi"
+
+
 def test_a_digest_imports_nothing_heavy(tav):
     SessionLog(tav.dsh).turn("Hi", "Hello")
     imports = tav.run("dream", "digest", "--new", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr

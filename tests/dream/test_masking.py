@@ -100,6 +100,7 @@ def test_a_value_goes_whole_and_its_surroundings_stay(layout, value):
         "http://localhost:8080/users/ann@example.com",
         "13-postgresql-contrib_15+248+deb12u1_all.deb",
         "/nix/store/" + "0c7k2m9x" * 4 + "-python/bin/python",
+        "thisisaverylongnamewithoutanyspacesinit and " + "ACGT" * 20,
         "password=[已脱敏·password]",
     ],
 )

@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import combinations
 from typing import NamedTuple
 
 from tavkit.base.jsonio import Json
@@ -36,6 +37,7 @@ _REACH = 30  # The words of a clause that a denial or a "before" can govern.
 _CLAUSE_END = r"[,;:!?，；：。！？]|\.\s|\bbut\b"
 _SHARED = 0.7  # Of the words of both, when each has some of its own.
 _CONTAINED = 0.6  # When one only adds words to the other.
+_MOST_RAREST = 10  # The words by which a long lesson is looked up.
 
 
 class _Gist(NamedTuple):
@@ -65,16 +67,17 @@ def rewordings(lessons: Sequence[str]) -> list[list[str]]:
     gists = list(map(_gist, lessons))
     frequency = Counter(word for gist in gists for word in gist.words)
     groups: dict[int, list[str]] = {}
-    leaders: dict[str, list[int]] = defaultdict(list)
+    leaders: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for index, gist in enumerate(gists):
-        # Two sets that overlap enough must share one of their rarest words.
+        # Two sets that overlap enough must share two of their rarest words.
         rarest = sorted(gist.words, key=lambda word: (frequency[word], word))
-        del rarest[int(len(rarest) * (1 - _CONTAINED) + 1e-9) + 1 :]
-        near = sorted({leader for word in rarest for leader in leaders[word]})
+        del rarest[min(int(len(rarest) * (1 - _CONTAINED) + 1e-9) + 2, _MOST_RAREST) :]
+        pairs = list(combinations(rarest, min(len(rarest), 2)))
+        near = sorted({leader for pair in pairs for leader in leaders.get(pair, ())})
         leader = next((other for other in near if _same(gist, gists[other])), index)
         groups.setdefault(leader, []).append(lessons[index])
-        for word in rarest if leader == index else ():
-            leaders[word].append(index)
+        for pair in pairs if leader == index else ():
+            leaders[pair].append(index)
     return list(groups.values())
 
 

@@ -18,11 +18,15 @@ _MOST_PASSES = 4  # A mark may uncover a secret that was glued to another. The t
 def _masking(kinds: Iterable[Kind]) -> Mask:
     every = [(cue, kind) for kind in kinds for cue in kind.cues]
     short = [(cue, kind) for cue, kind in every if not kind.long]
+    cues = {cue for cue, _ in short}  # Most text has none, which the shortest of them can tell.
+    shortest = [cue for cue in cues if sum(other in cue for other in cues) == 1]
 
     def apply(text: str) -> str:
         for _ in range(_MOST_PASSES):
             before, lowered, tried = text, text.lower(), None
             has_run = _LONG_RUN in text.encode("ascii", "replace").translate(_AS_X)
+            if not has_run and not any(map(lowered.__contains__, shortest)):
+                break
             for cue, kind in every if has_run else short:
                 if cue in lowered and kind is not tried:
                     text, tried = kind.replace(text), kind

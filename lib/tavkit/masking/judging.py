@@ -76,8 +76,10 @@ def is_random(found: re.Match[str]) -> bool:
     if is_path or is_slug or len(parts) > len(run) / 5:
         return False
     pieces = [p for part in parts if not re.fullmatch(_HEX, part) for p in re.findall(_PIECE, part)]
-    if len(parts) == 1 and run.islower() and len(pieces) >= 7:
-        return True  # Chance makes syllables of small letters, but no name has digits all over.
+    if pieces and len(parts) == 1 and (run.islower() or run.isupper()):
+        # Without changes of case there are few pieces. Digits all over tell, and so do few vowels.
+        vowels = len(re.findall("[aeiouy]", run.lower()))
+        return len(pieces) >= 6 or (len(set(run)) > 16 and vowels < 0.3 * len(run))
     noise = [piece for piece in pieces if not re.fullmatch(_SPEAKABLE, piece)]
     share = sum(map(len, noise)) / max(sum(map(len, pieces)), 32)
     return (len(noise) >= 7 and share >= 0.4) or (len(noise) >= 10 and share >= 0.25)

@@ -141,7 +141,7 @@ KINDS = [
     Kind(
         "url-password",
         ["://"],
-        r"""://[^\s/:"\[]*+:(?!\d*/|\d+[?#,])"""  # Not a drive or a port.
+        r"""://[^\s/:"\[]*+:(?!\d*/|\d{2,5}[?#,])"""  # Not a drive or a port.
         r"""(?P<secret>[^\s/"]+|[^\s"@:]{1,100})@(?=[\w\[])""",
         is_not_placeholder,
         long=False,
