@@ -1,4 +1,4 @@
-"""What a prompt waits for in dsh: the hook over 100,000 stored turns. And the other mounted parts."""
+"""What a prompt waits for: the hook over 100,000 stored turns. And the other mounted parts."""
 
 import itertools
 import json

@@ -46,4 +46,4 @@ def _check(record: Json) -> str:
     for found in record["findings"]:
         severity = styled(found["severity"], fg=_COLOURS[found["severity"]])
         lines.append(f"{'':16}{severity}: {printable(str(Finding(**found)))}")
-    return "\n" * (record["check"] == "config") + "\n".join(lines)
+    return "\n".join(["", *lines] if record["check"] == "config" else lines)

@@ -45,7 +45,10 @@ def scope_in(
     """The scope of a session in `folder`, which is that folder's unless a workspace is named."""
     from tavkit.workflows.memory import scope_of
 
-    return scope_of(config, user, agent, config.get(WORKSPACE, workspace) or folder)
+    name = config.get(WORKSPACE, workspace) or "."
+    if os.sep in name or name in (".", ".."):  # Not from our own folder, which may be another's.
+        name = os.path.join(folder, os.path.expanduser(name))
+    return scope_of(config, user, agent, name)
 
 
 def caller_in(folder: str, story: str | None, now: datetime, **named: str | None) -> "Caller":

@@ -35,8 +35,9 @@ def test_a_new_home_is_sound_and_is_left_as_it_is(tav):
 def test_a_working_installation_has_no_findings(tav, mock):
     mock.configure(tav)
     SessionLog(tav.dsh, cwd=tav.cwd).turn("Hello", "Hi")
-    tav("memory", "ingest", "--dsh")
     tav("dsh", "install")
+    assert "upkeep has never run" in told(examined(tav, 0)[1]["mounts"])
+    tav("upkeep", "--skip", "compress", "--skip", "dream")
     _, checks = examined(tav, 0)
     assert [check["findings"] for name, check in checks.items() if name != "extras"] == [[]] * 5
     assert checks["logs"]["summary"] == "sessions: 1 of v3; 1 new; dreams: 0"

@@ -3,12 +3,16 @@ import os
 import sqlite3
 import subprocess
 from contextlib import closing
+from datetime import UTC, datetime
 
 import pytest
 
 from dsh_logs import HIDDEN, SessionLog
 from mock_model import stall
 from running import parse_lines
+from tavkit.config import Config
+from tavkit.recall.items import Scope
+from tavkit.workflows import hook
 
 FACT = "The greenhouse pump is called Bartholomew."
 QUESTION = "What is the greenhouse pump called?"
@@ -65,6 +69,17 @@ def test_a_named_workspace_is_shared_by_the_folders_that_name_it(tav, earlier, t
     assert FACT in both and "red" in both
     assert FACT in recalled(tav, "--workspace", tav.cwd, cwd=other)
     assert "red" not in recalled(tav)
+    assert FACT in recalled(tav, env={"TAV_WORKSPACE": "."})
+
+
+def test_a_backlog_is_taken_in_a_part_at_each_call(tav, monkeypatch):
+    for number in range(3):
+        SessionLog(tav.dsh, f"session-{number}", tav.cwd).turn(FACT, "Noted.")
+    monkeypatch.setattr(hook, "HOOK_INGEST_SECONDS", 0)
+    event, scope = hook.Event(QUESTION, "", str(tav.cwd)), Scope(workspace=str(tav.cwd))
+    for calls in (1, 2, 3):
+        assert list(hook.answers(Config(tav.env), event, scope, pytest.fail, now=datetime.now(UTC)))
+        assert len(stored(tav)) == 2 * calls
 
 
 def test_a_sessions_own_turns_come_back_only_after_a_compaction(tav, earlier):

@@ -21,6 +21,8 @@ PATCHES = {
     "document marks": f"---\n{THEIRS}...\n",
     "other inserts": "- insert:\n  - {id: other, name: ./other.mjs}\n",
     "block scalar last": "- id: persona\n  config:\n    text: |\n      Be brief.\n\n",
+    "block scalar with no newline": "- id: persona\n  text: >\n    Be brief.",
+    "null": "~ # none\n",
     "flow": '[{"id": "a", "disabled": true}]',
     "flow over lines": "[\n  { id: a, disabled: true },\n]\n",
     "dsh's template": "# Your patches.\n[]\n",

@@ -167,6 +167,24 @@ def test_a_session_is_not_told_what_it_still_sees(mounted, tav, mock):
         assert said(ask("Tell me again about the orchard gate.")).count(NOTE) == 1
 
 
+def test_a_subagents_call_has_its_parents_folder(mounted, tav, mock):
+    tav("memory", "add", NOTE)
+    task = {"description": "Look", "prompt": "How does the orchard gate open?"}
+    task |= {} if mounted.has_patches else {"run_in_background": False}
+
+    def answer(request):  # dsh 0.2 runs the two agents side by side.
+        if results(request):
+            return "done"
+        if "Delegate it." in said(request):
+            return reply(tool_calls=[("subagent", task)])
+        return calling(("memory_search", {"query": "gate"}))
+
+    mock.default = answer
+    mounted.ask("Delegate it.")
+    first, second = (request for request in mock.requests if "Delegate it." not in said(request))
+    assert NOTE not in said(first) and NOTE in results(second)[0]
+
+
 def test_without_the_plugin_a_call_is_refused(mounted, tav, mock):
     tav("memory", "add", NOTE)
     with (tav.dsh / "cordis.patch.yml").open("a") as patch:

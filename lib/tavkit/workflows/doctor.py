@@ -23,6 +23,7 @@ from tavkit.workflows.memory_status import check_store
 from tavkit.workflows.mount import rows
 from tavkit.workflows.mount.home import Home
 from tavkit.workflows.prefs import Preferences, check_files
+from tavkit.workflows.upkeep import LOCK
 
 _EXTRAS = {
     "mcp": ("mcp",),
@@ -116,6 +117,9 @@ def _mounts(config: Config, report: Report) -> str:
     if mounted := [part["part"] for part in parts if part["mounted"]]:
         if "tools" in mounted and not find_spec("mcp"):
             report(Finding("extra", f"the tools need the extra mcp. {_install('mcp')}", "error"))
+        if not os.path.exists(config.home / LOCK):
+            message = "upkeep has never run. `tav dsh install` prints its line for cron"
+            report(Finding("no-upkeep", message, "info"))
         return ", ".join(mounted)
     report(Finding("not-mounted", "dsh has no tools or recall. Run `tav dsh install`", "info"))
     return "nothing is mounted"

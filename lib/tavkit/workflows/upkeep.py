@@ -14,6 +14,8 @@ from tavkit.recall.items import Scope
 from tavkit.store.database import open_store
 from tavkit.workflows.memory import EMBED_MODEL, open_memory
 
+LOCK = "upkeep.lock"
+
 _ROUTINE = ("retry", "torn-line")  # A failure is reported anyway, and a live log may be torn.
 
 
@@ -35,7 +37,7 @@ def upkeep(run: Run, seconds: float, skip: Collection[str] = ()) -> Iterator[Jso
         due.remove("embed")
     with ExitStack() as stack:
         try:
-            stack.enter_context(files.locked(run.config.folder() / "upkeep.lock", wait=0))
+            stack.enter_context(files.locked(run.config.folder() / LOCK, wait=0))
         except files.Busy:
             return
         for done, name in enumerate(due):

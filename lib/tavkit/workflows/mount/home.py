@@ -20,9 +20,18 @@ SKILL = "skills/tav-dream-protocol/SKILL.md"
 FILES = (rows.PLUGIN, SKILL)
 
 _RECEIPT = "tav-mount.json"
-# What install made, whether the patch file held no list, and the digests of the files it wrote.
-_RECEIPT_SHAPE = {"made": [str], "blank_patch": bool, "digests": [str]}
+# What install made, the digests of the files that it wrote, and the patch file as it was found.
+_RECEIPT_SHAPE = {"made": [str], "digests": [str], "original": {"text": str, "stands_for": str}}
 _REINSTALL = "Run `tav dsh install`"
+
+
+class Patch(YamlDocument):
+    """Given a `verbatim` text, it is saved as that."""
+
+    verbatim: str | None = None
+
+    def new_text(self) -> str:
+        return super().new_text() if self.verbatim is None else self.verbatim
 
 
 class Home:
@@ -30,9 +39,10 @@ class Home:
 
     def __init__(self, config: Config) -> None:
         self.config, self.path = config, config.dsh_home
-        self.patch = YamlDocument(self.path / PATCH)
+        self.patch = Patch(self.path / PATCH)
         with naming(self.patch.path):
             self.entries = rows.entries_of(self.patch.value)
+        self.was_mounted = bool(rows.ours(self.entries))
         self.receipt = JsonDocument(self.path / _RECEIPT)
         with naming(self.receipt.path):
             shapes.check(self.receipt.value or {}, _RECEIPT_SHAPE)
@@ -50,7 +60,6 @@ class Home:
     def status(self) -> Iterator[Json]:
         """A record for each part. `problem` says why it may not work, and `fix` what to do."""
         mounted = rows.ours(self.entries)
-        is_any = bool(mounted) or self.state_of(SKILL) != "missing"
         parts = (
             ("tools", rows.TOOLS, ""),
             ("recall", rows.RECALL, rows.PLUGIN),
@@ -60,7 +69,7 @@ class Home:
             state = self.state_of(name) if name else "current"
             is_there = id in mounted if id else state != "missing"
             trouble = self._row_trouble(mounted[id]) if id in mounted else None
-            if is_any and (not is_there or state == "missing"):
+            if mounted and (not is_there or state == "missing"):
                 trouble = "is missing, though other parts are mounted", _REINSTALL
             elif state == "old":
                 trouble = trouble or ("is from another version of tavkit", _REINSTALL)

@@ -15,6 +15,7 @@ from tavkit.dsh import documents
 from tavkit.dsh.lock import dsh_lock
 from tavkit.dsh.settings import PATCH
 from tavkit.masking import mask
+from tavkit.prefs import splice
 from tavkit.workflows.mount import rows
 from tavkit.workflows.mount.home import FILES, SKILL, Home, digest, shipped
 
@@ -45,8 +46,8 @@ def install(
         due = [name for name in FILES if _is_due(home, name, force, report)]
         options = _options(scope, "user", "agent", "workspace"), _options(scope, "story")
         rows.put(home.entries, rows.wanted(command, str(config.home), *options))
-        home.receipt.value = _receipt(home, is_new)
         home.patch.value = home.entries
+        home.receipt.value = _receipt(home, is_new)
         changed = [*due, *[PATCH] * (home.patch.new_text() != home.patch.text)]
         changes = [_change(home, name) for name in changed]
         if not dry_run:
@@ -113,29 +114,33 @@ def _is_due(home: Home, name: str, force: bool, report: Report) -> bool:
 
 
 def _receipt(home: Home, is_new: bool) -> Json:
-    """What the first install found counts, whatever a later one finds."""
     absent = {name for name in (PATCH, *_FOLDERS) if not os.path.lexists(home.path / name)}
-    is_blank = home.patch.value is None
     digests = (digest(shipped(name)) for name in FILES)
     return {
         "made": sorted({*home.noted.get("made", ()), *absent, *["."] * is_new}),
-        "blank_patch": is_blank or home.noted.get("blank_patch", False),
         "digests": sorted({*home.noted.get("digests", ()), *digests}),
+        "original": home.noted.get("original") if home.was_mounted else _original(home),
     }
+
+
+def _original(home: Home) -> Json | None:
+    """The patch file's text, only if taking our rows out would give another, such as `[]`."""
+    with naming(home.patch.path):
+        undone = splice.rewrite(home.patch.new_text(), rows.without_ours(home.entries))
+    if undone == home.patch.text:
+        return None
+    return {"text": home.patch.text, "stands_for": digest(undone.encode())}
 
 
 def _unpatch(home: Home) -> bool:
     """Take our rows out of the document, and say whether its file goes too."""
-    if not rows.ours(home.entries):
+    if not home.was_mounted:
         return False
-    home.patch.value = rows.without_ours(home.entries) or None
-    is_made = PATCH in home.noted.get("made", ())
-    if is_made and not home.patch.new_text().strip():
-        return True
-    # A file of comments alone stops dsh, so it is left only where it was found so.
-    if home.patch.value is None and (is_made or not home.noted.get("blank_patch")):
-        home.patch.value = []
-    return False
+    home.patch.value = rows.without_ours(home.entries)
+    original = home.noted.get("original", {})
+    if digest(home.patch.new_text().encode()) == original.get("stands_for"):
+        home.patch.verbatim = original.get("text")
+    return home.patch.verbatim == "" and PATCH in home.noted.get("made", ())
 
 
 def _change(home: Home, name: str, action: str = "") -> Json:

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Sequence
 
-from tavkit.base.errors import TavError, naming
+from tavkit.base.errors import TavError, ignore, naming
 from tavkit.base.jsonio import Json
 from tavkit.config import workspace_of
 from tavkit.dream.digest import MODES
-from tavkit.dream.journal import MOST_LESSONS, coverage
+from tavkit.dream.journal import MOST_LESSONS
 from tavkit.workflows import dream_journal as journal
 from tavkit.workflows.dream_digests import digests
-from tavkit.workflows.sessions import Selection
+from tavkit.workflows.sessions import Selection, find_sessions
 from tavkit.workflows.tools.tool import Caller, Tool, boolean, integer, picked, string, strings
 
 _BRIDGED = ("AGENTS.md", "CLAUDE.md")
@@ -32,18 +32,15 @@ def _save(caller: Caller, sessions: Sequence[str] = (), **dream: object) -> Json
 
 def _covers(caller: Caller, sessions: Sequence[str]) -> Json:
     """How far each session goes. A model can mark none of another workspace as dreamed of."""
-    selection = Selection(caller.project)
-    known = {
-        log.name
-        for log in selection.candidates(caller.config, caller.report, None)
-        if log.name in sessions and selection.admits(log, caller.report)
-    }
+    found = find_sessions(caller.config, ignore, workspace=caller.project)
+    logs, covers = {log.header.id: log for log in found}, {}
     for name in sessions:
-        if name not in known:
+        if not (log := logs.get(name)):
             cause = f"this workspace has no session {name!r:.60}"
             raise TavError(cause, hint="dream_digest gives the ids")
-    new = digests(caller.config, selection, caller.report, mode="brief", new=True)
-    return coverage(digest for digest in new if digest["id"] in known)
+        count = sum(1 for _ in log.transcript(ignore).messages())
+        covers[name] = {"messages": count, "log": log.stamp}
+    return covers
 
 
 def _journal(caller: Caller, limit: int = 5) -> Json:

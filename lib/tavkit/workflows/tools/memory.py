@@ -15,7 +15,7 @@ from tavkit.workflows.tools.tool import Caller, Tool, integer, picked, string, s
 # One note that a model writes.
 TOOL_NOTE_CHARACTERS = 4000
 
-_EXPAND_TOKENS = 2500
+_EXPAND_TOKENS, _NOTICE_TOKENS = 2500, 10
 
 
 def _search(caller: Caller, query: str, k: int = 5, filters: Filters = NO_FILTERS) -> Json:
@@ -61,19 +61,13 @@ def _update(
 
 
 def _expand(caller: Caller, id: str, around: int = 2) -> Json:
+    """A reply is cut from its end, so here a turn's neighbours give way before the turn does."""
     with caller.memory() as memory, _finding():
-        items = notes.expand(memory, id, around)
-    # A reply is cut from its end, so a turn's neighbours must give way before it does.
-    while around and not budget.fits(_reply(items), _EXPAND_TOKENS, caller.config):
-        if not any(id in (item["id"], item["ref"]) for item in items[1:]):
-            break
-        with caller.memory() as memory:
-            items = notes.expand(memory, id, around := around - 1)
-    return _reply(items)
-
-
-def _reply(items: list[Json]) -> Json:
-    return {"ok": True, "items": [_shown(item) for item in items]}
+        for reach in range(around, -1, -1):
+            reply = {"ok": True, "items": list(map(_shown, notes.expand(memory, id, reach)))}
+            if budget.fits(reply, _EXPAND_TOKENS - _NOTICE_TOKENS, caller.config):
+                break
+    return reply | ({"truncated": True} if reach < around else {})
 
 
 @contextmanager
