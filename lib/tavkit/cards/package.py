@@ -8,6 +8,8 @@ import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any, NamedTuple
 
+import pybase64
+
 from tavkit.base import limits
 from tavkit.base.errors import Report, TavError
 from tavkit.base.jsonio import Json
@@ -151,13 +153,15 @@ def too_large(what: str, limit: int) -> TavError:
 
 def from_base64(text: bytes) -> bytes:
     """Unpadded, wrapped and URL-safe base64 all pass."""
-    if b"-" in text or b"_" in text:
-        text = text.translate(_URL_SAFE)
     try:
-        return binascii.a2b_base64(text if text.endswith(b"==") else text + b"==")
+        return pybase64.b64decode(text, validate=True)
+    except binascii.Error:
+        text = text.translate(_URL_SAFE) + b"=="
+    try:
+        return binascii.a2b_base64(text)
     except binascii.Error:
         raise TavError("invalid base64") from None
 
 
 def to_base64(data: bytes) -> bytes:
-    return binascii.b2a_base64(data, newline=False)
+    return pybase64.b64encode(data)
