@@ -18,6 +18,10 @@ from .command import FORMATS, group
 from .memory_options import Where, filter_options, scope_options
 from .output import emit
 
+# Hits of one search, and turns on each side of an expanded one.
+MOST_HITS = 100_000
+
+_HITS = click.IntRange(1, MOST_HITS)
 _ITEM_COLUMNS = ("id", "kind", "time", "speaker", "text")
 
 _search_options = options.together(
@@ -57,7 +61,7 @@ for command in memory_writes.COMMANDS:
 @click.option(
     "--queries", type=options.PATH, help="Answer each {query} line of this file with its hits."
 )
-@click.option("-k", type=click.IntRange(1), default=10, show_default=True, help="Most hits.")
+@click.option("-k", type=_HITS, default=10, show_default=True, help="Most hits.")
 @_search_options
 @options.all_workspaces
 def search(
@@ -104,7 +108,7 @@ def search(
 @memory.command(formats=(*FORMATS, "text"))
 @click.argument("query")
 @click.option("--budget", type=click.IntRange(0), default=1200, show_default=True, help="Tokens.")
-@click.option("-k", type=click.IntRange(1), default=5, show_default=True, help="Most hits.")
+@click.option("-k", type=_HITS, default=5, show_default=True, help="Most hits.")
 @_search_options
 def recall(query: str, budget: int, k: int, words_only: bool, where: Where, **choices: Any) -> None:
     """Quote the relevant memories as a block for a prompt.
@@ -124,7 +128,11 @@ def recall(query: str, budget: int, k: int, words_only: bool, where: Where, **ch
 @memory.command()
 @click.argument("id")
 @click.option(
-    "--around", type=click.IntRange(0), default=2, show_default=True, help="Turns on each side."
+    "--around",
+    type=click.IntRange(0, MOST_HITS),
+    default=2,
+    show_default=True,
+    help="Turns on each side.",
 )
 @scope_options
 def expand(id: str, around: int, where: Where) -> None:

@@ -104,8 +104,8 @@ def ingest(paths: tuple[str, ...], dsh: bool, where: Where) -> None:
 def forget(ids: tuple[str, ...], where: Where, **choices: Any) -> None:
     """Remove items from the disk, with all that was made from them.
 
-    A later ingest does not bring them back. The store is rewritten, which takes a while when it
-    is large, so name many at once.
+    A later ingest does not bring them back. A story's floor is blanked with its turn. The store
+    is rewritten, which takes a while when it is large, so name many at once.
 
     $ tav memory forget 3f9c2a71d04b58e6
     $ tav memory forget --containing "Elm Street" --dry-run
@@ -116,9 +116,8 @@ def forget(ids: tuple[str, ...], where: Where, **choices: Any) -> None:
         raise click.UsageError("Name what to forget: ids, --session, --containing or --all.")
     with open_store(where.config, write=True) as db:
         here = items.story_memory(db, where.story) if where.story else Memory(db, where.scope)
-        emit(
-            forget(here, messages.report, ids, **choices), columns=("id", "ref", "kind", "derived")
-        )
+        gone = forget(here, messages.report, ids, story=where.story, **choices)
+    emit(gone, columns=("id", "ref", "kind", "derived"))
 
 
 @click.command(cls=Command)

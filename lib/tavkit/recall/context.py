@@ -37,6 +37,8 @@ def with_neighbours(index: Index, positions: list[int]) -> dict[int, Hit]:
         for distance, other in line:
             hit.around[distance] = hits[other]
             hits[other].around[-distance] = hit
+        if -2 not in hit.around:
+            hit.opens = hit.around.get(-1, hit).opens = True
     return hits
 
 

@@ -1,10 +1,13 @@
 """The days that a query speaks of, in English, Chinese, Japanese, Korean or figures."""
 
 import math
+import re
 from datetime import date, timedelta
+from itertools import chain
 from typing import NamedTuple
 
 from tavkit.recall.lexicon import MONTHS
+from tavkit.recall.words import words
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _MONTH_NUMBERS = {
@@ -15,6 +18,8 @@ _MONTH_NUMBERS = {
 _ALSO_WORDS = ("may", "march", "april", "june", "august")  # Verbs and names.
 _BEFORE_A_MONTH = ("in", "of", "during", "since", "early", "late", "mid", "last", "this")
 _MONTH_MARKS, _DAY_MARKS = ("月", "월"), ("日", "号", "號", "일")
+_NUMERALS = "一二三四五六七八九"
+_SPELLED = f"(?=[{_NUMERALS}十])(?:([二三]?)(十))?([{_NUMERALS}]?)(?=[月日号號])"
 # How many days ago a phrase starts and ends.
 _RELATIVE = {
     (1, 1): ("yesterday", "last night", "昨天", "昨晚", "昨日", "어제"),
@@ -22,6 +27,10 @@ _RELATIVE = {
     (13, 1): ("last week", "上周", "先週"),
 }
 _FADE_DAYS = 7  # An event is told in the days after it, and less often in those before.
+
+# The words that a date is made of, besides figures.
+_PHRASES = " ".join(chain(*_RELATIVE.values(), _MONTH_MARKS, _DAY_MARKS, "年十", _NUMERALS))
+DATE_WORDS = frozenset((*_MONTH_NUMBERS, *_PHRASES.split(), *_PHRASES))
 
 
 class Period(NamedTuple):
@@ -45,12 +54,13 @@ class Period(NamedTuple):
         return math.exp(-max(0, today - last, 3 * (first - today)) / _FADE_DAYS)
 
 
-def periods(words: list[str], today: date) -> list[Period]:
-    """The periods named in a query's words."""
-    padded = ["", "", *words, "", "", ""]
-    found = [p for at in range(len(words)) if (p := _period_at(padded[at : at + 6]))]
+def periods(text: str, today: date) -> list[Period]:
+    """The periods that a query names."""
+    said = words(re.sub(_SPELLED, _in_figures, text) if "月" in text else text)
+    padded = ["", "", *said, "", "", ""]
+    found = [p for at in range(len(said)) if (p := _period_at(padded[at : at + 6]))]
     named = {period.year for period in found}
-    found += [Period(year) for word in words if (year := _year(word)) and year not in named]
+    found += [Period(year) for word in said if (year := _year(word)) and year not in named]
     line = " ".join(padded)
     for (start, end), phrases in _RELATIVE.items():
         if any(f" {phrase} " in line for phrase in phrases):
@@ -74,6 +84,12 @@ def _period_at(window: list[str]) -> Period | None:
     if _year(last) and len(word) + bool(_day(first)) > 1:
         return Period(_year(last), month, _day(first))
     return None
+
+
+def _in_figures(spelled: re.Match[str]) -> str:
+    tens, ten, units = spelled.groups()
+    value = {numeral: number for number, numeral in enumerate(_NUMERALS, 1)}
+    return str(10 * value.get(tens, bool(ten)) + value.get(units, 0))
 
 
 def _first_of(year: int, month: int) -> int:

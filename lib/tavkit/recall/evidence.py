@@ -3,10 +3,12 @@
 A search always has a best hit. Relevance is judged apart, by how much of the query a hit holds.
 """
 
+import re
 from collections.abc import Iterable
 
 from tavkit.base.text import one_line
 from tavkit.base.times import from_millis
+from tavkit.recall.dates import DATE_WORDS
 from tavkit.recall.hits import Hit
 from tavkit.recall.items import Item
 from tavkit.recall.lexicon import CHATTER, COMMON_WORDS, STOP_WORDS
@@ -48,7 +50,7 @@ def relevant(hits: Iterable[Hit], query: Query) -> list[Hit]:
             held >= needed > 0
             or any(key and query.asked.keys() >= set(key) for key in keys)
             or (whole > 0 and (hit.cosine or 0) >= _CLOSE_IN_MEANING)
-            or (hit.parts.get("date") == 1 and (held > 0 or "today" not in query.words))
+            or (hit.parts.get("date") == 1 and whole < _LEAST)  # "What did we do yesterday?"
         )
 
     return list(filter(is_relevant, hits))
@@ -95,6 +97,8 @@ def _worth(query: Query) -> dict[str, float]:
         term = stem(word)
         if term not in query.asked or word in STOP_WORDS or word in CHATTER:
             continue
+        if query.days and (word[0].isdigit() or word in DATE_WORDS):
+            continue
         is_everywhere = query.counts.get(term, 0) > max(20, query.total // 4)
         is_weak = not COMMON_WORDS.isdisjoint((word, term)) or term in query.names or is_everywhere
         if is_fragment(word):
@@ -112,5 +116,7 @@ def _quote(item: Item) -> str:
     """Every line is marked, and no text can close the block."""
     day = "" if item.time is None else from_millis(item.time).date().isoformat()
     source = " ".join(filter(None, (item.kind, item.id, day, item.speaker)))
-    lines = f"[{source}] {item.text.strip()}".replace(_TAG, _TAG.replace("-", " ")).splitlines()
-    return "".join(f"> {line}\n" for line in lines)
+    text = f"[{source}] {item.text.strip()}"
+    if _TAG in text.lower():
+        text = re.sub(f"(?i){_TAG}", _TAG.replace("-", " "), text)
+    return "".join(f"> {line}\n" for line in text.splitlines())

@@ -1,12 +1,15 @@
 """When a note repeats another. A note that changes a fact does not, however few words differ."""
 
+from itertools import combinations
+
 from tavkit.recall import bits
 from tavkit.recall.index import Index
 from tavkit.recall.items import Item
-from tavkit.recall.lexicon import FILLERS, NEGATIONS
+from tavkit.recall.lexicon import CONJUNCTIONS, FILLERS, NEGATIONS
 from tavkit.recall.words import is_unspaced, query_terms, stem, words
 
 _COMPARED = 30
+_LONGEST_SWAP = 20  # Words.
 
 
 def duplicate_of(index: Index, notes: int, text: str, least: float) -> tuple[Item, float] | None:
@@ -24,17 +27,32 @@ def duplicate_of(index: Index, notes: int, text: str, least: float) -> tuple[Ite
 
 def similarity(one: str, other: str) -> float:
     """The share of their words that two texts have in common, less a cost for each one replaced."""
-    ours, theirs = _content(one), _content(other)
+    first, second = _content(one), _content(other)
+    ours, theirs = set(first), set(second)
     if not ours or not theirs:
         return float(one == other)
-    differing = ours ^ theirs
+    differing, shared = ours ^ theirs, ours & theirs
     if not NEGATIONS.isdisjoint(differing) or any(map(str.isnumeric, "".join(differing))):
         return 0.0
+    if _is_swapped([w for w in first if w in shared], [w for w in second if w in shared]):
+        return 0.0
     replaced = min(len(ours - theirs), len(theirs - ours))
-    return max(0, len(ours & theirs) - 2 * replaced) / max(len(ours), len(theirs))
+    return max(0, len(shared) - 2 * replaced) / max(len(ours), len(theirs))
 
 
-def _content(text: str) -> set[str]:
+def _is_swapped(first: list[str], second: list[str]) -> bool:
+    """Whether what stands on the two sides of a word changed places, as in "Ann owes Bo"."""
+    moved = [at for at, pair in enumerate(zip(first, second, strict=False)) if pair[0] != pair[1]]
+    start, end = (moved[0], moved[-1] + 1) if moved else (0, 0)
+    old, new = first[start:end], second[start:end]
+    if len(old) > _LONGEST_SWAP or not CONJUNCTIONS.isdisjoint(old):
+        return False
+    cuts = combinations(range(1, len(old)), 2)
+    return any(new == old[right:] + old[left:right] + old[:left] for left, right in cuts)
+
+
+def _content(text: str) -> list[str]:
     # Pairs of characters are left out: one character put in would replace some.
-    single = (word for word in words(text) if len(word) == 1 or not is_unspaced(word[0]))
-    return {stem(word) for word in single if word not in FILLERS}
+    spelled = words(text.replace("+", "plus").replace("#", "sharp"))  # C++ is not C#.
+    single = (word for word in spelled if len(word) == 1 or not is_unspaced(word[0]))
+    return [stem(word) for word in single if word not in FILLERS]

@@ -45,7 +45,7 @@ class Query:
             self.speakers["user"] = _SECOND_SPEAKER  # "Where do I live?"
 
         self.days: dict[int, float] = {}  # How near each day is to one that the query names.
-        if named := periods(self.words, now.date())[:8]:
+        if named := periods(text, now.date())[:8]:
             days = map(int, index.labels(ON_DAY))
             self.days = {day: max(period.nearness(day) for period in named) for day in days}
         self.dated = on_days(index, (d for d, near in self.days.items() if near >= _NEAR_ENOUGH))

@@ -6,7 +6,7 @@ from tavkit.recall.hits import Hit
 from tavkit.recall.words import is_question, query_terms, terms
 
 _COMPARED = 20  # Places at the top whose hits give way to newer ones.
-_ALIKE = 0.5
+_ALIKE = 0.4
 _READ = 600  # Characters. A fact is short.
 
 

@@ -89,7 +89,7 @@ class Reader:
 
     def _fields(self, record: Json, kind: str) -> Json:
         fields = {
-            name: value if name in _UNMASKED else self._masked(value)
+            name: value if name in _UNMASKED else self._masked(name, value)
             for name, value in record.items()
             if name not in _NOT_KEPT
         }
@@ -100,12 +100,15 @@ class Reader:
             keys_of(record.get("sources") or ())
         return fields
 
-    def _masked(self, value: Any) -> Any:
+    def _masked(self, name: str, value: Any) -> Any:
+        """A value is masked after its field's name, which may be all that shows it to be secret."""
         if isinstance(value, dict):
-            return {name: self._masked(inner) for name, inner in value.items()}
+            return {field: self._masked(field, inner) for field, inner in value.items()}
         if isinstance(value, list):
-            return list(map(self._masked, value))
-        return self.mask(value) if isinstance(value, str) else value
+            return [self._masked(name, inner) for inner in value]
+        if isinstance(value, str):
+            return self.mask(f"{name}: {value}").removeprefix(f"{self.mask(name)}: ")
+        return value
 
 
 def keys_of(ids: Iterable[str]) -> list[int]:

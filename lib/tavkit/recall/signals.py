@@ -34,7 +34,8 @@ def weigh(hits: Sequence[Hit], query: Query, signals: Iterable[Signal]) -> None:
 def _speaker(hit: Hit, query: Query) -> float:
     if hit.item.kind == "turn":
         return query.speakers.get((hit.item.speaker or "").casefold(), 0.0)
-    return 1.0 if not query.names or not query.names.isdisjoint(hit.own) else 0.0
+    is_about = not query.names or not query.names.isdisjoint(hit.own)
+    return is_about * max(query.speakers.values())
 
 
 def _date(hit: Hit, query: Query) -> float:
@@ -74,16 +75,16 @@ def _substance(hit: Hit, query: Query) -> float:
     return math.log(min(length, _SENTENCE) / 6 + 1)
 
 
-def _stands_alone(hit: Hit, query: Query) -> float:
-    """A note or an episode was written to be recalled, and has no neighbours to speak for it."""
-    return hit.item.kind != "turn"
+def _opens(hit: Hit, query: Query) -> float:
+    """People bring their news or their task at the start. A note is all news."""
+    return hit.opens or hit.item.kind != "turn"
 
 
 # These cost little, and are asked of every candidate.
 OF_THE_SOURCE = (
     Signal("speaker", 0.4, lambda query: query.speakers, _speaker),
     Signal("date", 1.0, lambda query: query.days, _date),
-    Signal("kind", 0.1, bool, _stands_alone),
+    Signal("opening", 0.08, bool, _opens),
 )
 # These read the text, and are asked of the best.
 OF_THE_WORDING = (
@@ -91,7 +92,7 @@ OF_THE_WORDING = (
     Signal("number", 0.25, lambda query: "number" in query.wants, _tells_a_number),
     Signal("name", 0.15, lambda query: "name" in query.wants, _tells_a_name),
     # Who says "you" speaks of someone else.
-    Signal("you", -0.1, lambda query: query.names, _says(SECOND_PERSON)),
+    Signal("you", -0.06, lambda query: query.names, _says(SECOND_PERSON)),
     Signal("answer", 0.05, bool, _answers),
     Signal("question", -0.05, bool, _asks),
     Signal("length", 0.05, bool, _substance),

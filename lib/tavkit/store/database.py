@@ -17,6 +17,8 @@ VERSION = 1  # The number of migrations.
 RESTORE = "Restore it from a backup, or move it away to start afresh"
 
 _CACHE_KB = 64 * 1024
+# Reads a log that has no shared index, as in a backup. Had it a writer, it would have the index.
+_ALONE = "mode=ro&vfs=unix-none"
 _HINTS = {
     sqlite3.SQLITE_BUSY: "Another tav process is writing; try again later",
     sqlite3.SQLITE_CANTOPEN: "Check that its folder can be written",
@@ -136,7 +138,7 @@ def _reader(path: Path) -> Connection:
     try:
         db = _connect(path, "mode=rw" if os.access(path, os.W_OK) else read_only)
     except sqlite3.OperationalError:
-        db = _connect(path, read_only)
+        db = _connect(path, _ALONE if has_log else read_only)
     if version_of(db):
         return db
     db.close()  # Its first writer has not committed yet.
@@ -149,6 +151,8 @@ def _connect(path: Path, mode: str) -> Connection:
         f"file://{quoted}?{mode}", timeout=limits.LOCK_SECONDS, isolation_level=None, uri=True
     )
     try:
+        if mode == _ALONE:
+            db.execute("PRAGMA locking_mode = EXCLUSIVE")
         version_of(db)  # SQLite opens its files at the first read.
     except sqlite3.Error:
         db.close()

@@ -164,8 +164,10 @@ class Shelf:
             keys = [summary.key for summary in new]
         return list(found.values())
 
-    def forgotten(self) -> set[int]:
-        return {key for (key,) in self.run("SELECT key FROM forgotten WHERE scope = :scope")}
+    def forgotten(self, among: Iterable[int] | None = None) -> set[int]:
+        query = "SELECT key FROM forgotten WHERE scope = :scope"
+        rows = self.run(query) if among is None else self.run(f"{query} AND key IN {LISTED}", among)
+        return {key for (key,) in rows}
 
     def is_indexed(self) -> bool:
         """Whether the index knows of every stored item, and of no other."""

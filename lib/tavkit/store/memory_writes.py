@@ -4,7 +4,7 @@ The caller holds the transaction.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from tavkit.base import jsonio
 from tavkit.recall.items import Item
@@ -51,14 +51,26 @@ def replace(memory: Memory, changes: Sequence[tuple[Item, Item]]) -> None:
 def erase(shelf: Shelf, items: Iterable[Item]) -> None:
     placed = {item.position: item for item in items}
     _index(shelf, list(placed), placed.values(), add=False)
-    for table, column in _ROW_COLUMNS.items():
-        shelf.run(f"DELETE FROM {table} WHERE {column} IN {ROWS_LISTED}", placed)
+    _delete(shelf, placed)
+
+
+def purge(shelf: Shelf, items: Sequence[Item]) -> None:
+    """Erase items for good. The whole index is read: another stemmer may have made their terms."""
+    positions = [item.position for item in items]
+    postings.sweep(shelf.db, shelf.id, positions)
+    _delete(shelf, positions)
+    bar(shelf.memory, (item.key for item in items))
 
 
 def bar(memory: Memory, keys: Iterable[int]) -> None:
     """Keep forgotten keys from coming back."""
     memory.db.execute("INSERT OR IGNORE INTO scopes VALUES (NULL, ?, ?, ?, ?, 0)", memory.scope)
     Shelf(memory).run(f"INSERT OR IGNORE INTO forgotten SELECT :scope, value FROM {LISTED}", keys)
+
+
+def _delete(shelf: Shelf, positions: Collection[int]) -> None:
+    for table, column in _ROW_COLUMNS.items():
+        shelf.run(f"DELETE FROM {table} WHERE {column} IN {ROWS_LISTED}", positions)
 
 
 def _insert(shelf: Shelf, positions: Sequence[int], items: Sequence[Item]) -> None:

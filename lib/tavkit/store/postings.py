@@ -6,6 +6,7 @@ so adding an item costs the same however large the scope is.
 
 import struct
 from collections.abc import Collection, Iterable, Mapping
+from itertools import groupby
 from sqlite3 import Connection
 
 from tavkit.base import jsonio
@@ -64,6 +65,22 @@ def change(
         "REPLACE INTO postings (rowid, scope, term, chunk, count, data) VALUES (?, ?, ?, ?, ?, ?)",
         rows,
     )
+
+
+def sweep(db: Connection, scope: int, positions: Iterable[int]) -> None:
+    """Remove positions from every term that has them."""
+    query = "SELECT term, count, data FROM postings WHERE scope = ? AND chunk = ?"
+    for chunk, some in groupby(sorted(positions), lambda position: position // CHUNK):
+        places = {position % CHUNK for position in some}
+        as_bits, terms = bits.from_positions(places, CHUNK), {}
+        for term, count, data in db.execute(query, (scope, chunk)):
+            if count <= _MOST_LISTED:
+                held = list(places.intersection(_listed(data)))
+            else:
+                held = bits.oldest_first(int.from_bytes(data, "little") & as_bits)
+            if held:
+                terms[term] = held
+        change(db, scope, chunk, terms, add=False)
 
 
 def as_list(values: Iterable[object]) -> str:

@@ -3,7 +3,8 @@
 No lock on the store is held while the model writes, so the sources are checked again after it.
 """
 
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import ExitStack
 from datetime import datetime
 from functools import partial
@@ -11,7 +12,7 @@ from sqlite3 import Connection
 from time import monotonic
 
 from tavkit import files
-from tavkit.base.errors import Report, TavError
+from tavkit.base.errors import Finding, Report, TavError
 from tavkit.base.jsonio import Json
 from tavkit.base.times import iso, to_millis
 from tavkit.config import Config, Setting
@@ -24,16 +25,18 @@ from tavkit.store.database import transaction
 from tavkit.store.memory import Memory, Shelf, scopes
 from tavkit.workflows.memory import notes_to_merge, reader_for, story_memory
 from tavkit.workflows.model import open_model
+from tavkit.workflows.prefs import Preferences
 
 CALLS = Setting("compress_calls", 10, "Summaries that one run of compress may ask for.")
 TIMEOUT = Setting("compress_timeout", 120.0, "Seconds for one summary, with its retries.")
 PROVIDER = Setting("compress_provider", "", "The channel that writes summaries, with the next.")
 MODEL = Setting("compress_model", "", "The model that writes summaries, with the last.")
 
-FAILURE = "compress failure"  # The name of a mark.
+FAILURE, _REFUSED = "compress failure", "compress refused"  # The names of marks.
 _ABOUT_THE_TEXT = ("CUT_OFF", "EMPTY_RESPONSE", "INVALID_REQUEST")  # Another text may do.
+_MOST_REFUSED = 1000
 
-Route = tuple[str | None, str | None]  # A provider and a model; None is the default.
+Route = tuple[str, str] | tuple[()]  # A provider and a model, or the default.
 
 
 def compress(
@@ -51,37 +54,30 @@ def compress(
     dry_run: bool = False,
 ) -> Iterator[Json]:
     """Summarise what is due in every scope, or in one story, and yield each summary."""
-    if not provider and not model:
-        provider, model = config.get(PROVIDER), config.get(MODEL)
-    if bool(provider) != bool(model):
-        hint = "Give both, or neither for the model that each conversation last used"
-        raise TavError("an override needs a provider and a model", hint=hint)
+    run = _Run(db, config, report, now, deadline, _override(config, provider, model))
     left = config.get(CALLS, calls)
-    broken: set[Route] = set()
     with ExitStack() as stack:
         try:
             if not dry_run:
                 stack.enter_context(files.locked(config.folder() / "compress.lock", wait=0))
         except files.Busy:
             return  # The run that is under way will do it.
-        for job in _jobs(db, config, now, story, flush):
-            if left <= 0 or (deadline is not None and monotonic() >= deadline):
+        for job in _refused_last(_jobs(db, config, now, story, flush), run.refused):
+            if left <= 0 or run.is_late():
                 return
-            route = (provider, model) if provider else job.last_route()
-            if route in broken:
-                continue
-            left -= 1
-            try:
-                yield from (
-                    [job.plan(route)] if dry_run else job.run(config, report, route, deadline)
-                )
-            except TavError as error:
-                code = getattr(error, "code", "SETTINGS")
-                if code not in _ABOUT_THE_TEXT:
-                    broken.add(route)
-                if deadline is None or monotonic() < deadline:  # Else our own time ran out.
-                    marks.put(db, FAILURE, {"time": iso(now), "code": code})
-                    report(error.finding())
+            if (route := run.route_for(job)) not in run.broken:
+                left -= 1
+                if summary := job.plan(route) if dry_run else run.attempt(job, route):
+                    yield summary
+
+
+def _override(config: Config, provider: str | None, model: str | None) -> Route:
+    if not provider and not model:
+        provider, model = config.get(PROVIDER), config.get(MODEL)
+    if bool(provider) != bool(model):
+        hint = "Give both, or neither for the model that each conversation last used"
+        raise TavError("an override needs a provider and a model", hint=hint)
+    return (provider, model) if provider and model else ()
 
 
 class _Job:
@@ -89,9 +85,7 @@ class _Job:
 
     def __init__(self, memory: Memory, story: str, sources: list[Item]) -> None:
         self.memory, self.story, self.sources = memory, story, sources
-        # Notes are merged again after their summary was forgotten, so each try has its own key.
-        attempt = Shelf(memory).size if sources[0].kind == "note" else 0
-        self.key = key_for("summary", attempt, *(item.key for item in sources))
+        self.key = key_for("summary", *(item.key for item in sources))
         place = {"story": story} if story else memory.scope._asdict()
         self.place = {name: value for name, value in place.items() if value}
 
@@ -100,67 +94,135 @@ class _Job:
         first = self.sources[0]
         with self.memory.reading() as shelf:
             for turn in shelf.latest_turns(first if first.kind == "turn" else None):
-                used = turn.fields.get("model")
-                route = (used.get("provider"), used.get("model")) if type(used) is dict else ()
-                if route and all(isinstance(name, str) for name in route):
-                    return route[0], route[1]
-        return None, None
+                match turn.fields.get("model"):
+                    case {"provider": str(provider), "model": str(model)}:
+                        return provider, model
+        return ()
 
     def plan(self, route: Route) -> Json:
-        record = episodes.summary(self.sources, "")
-        return record | self.place | {"model": {"provider": route[0], "model": route[1]}}
+        model = dict(zip(("provider", "model"), route, strict=False)) or None
+        return episodes.summary(self.sources, "") | self.place | {"model": model}
 
-    def run(
-        self, config: Config, report: Report, route: Route, deadline: float | None
-    ) -> Iterator[Json]:
-        client = open_model(config, report, *route)
-        end = min(deadline or float("inf"), monotonic() + config.get(TIMEOUT))
-        text = client.send(episodes.request(self.sources), deadline=end).text.strip()
-        if not text:
-            raise TavError("the model's summary has no text")
-        record = episodes.summary(self.sources, text)
-        record["model"] = {"provider": client.provider, "model": client.model}
-        item = reader_for(self.memory, config).item(record)._replace(key=self.key)
-        if self._keep(item):
-            yield item.to_json() | self.place
-
-    def _keep(self, item: Item) -> bool:
+    def keep(self, summary: Item) -> Json | None:
         """Write the summary, if its sources are still as they were read."""
         db, memory = self.memory.db, self.memory
         with transaction(db):
             if self.story:
                 if not stories.find(db, self.story):
-                    return False
+                    return None
                 view = stories.view(db, self.story)
                 memory = Memory(db, memory.scope, view.layers)
-            if Shelf(memory).items(source.position for source in self.sources) != self.sources:
-                return False
-            if self.story:
-                item = item._replace(layer=stories.add_layer(db, view, by_hand=False))
-            memory_writes.append(memory, [item])
-            marks.put(db, FAILURE, None)
-        return True
+            shelf = Shelf(memory)
+            if shelf.items(source.position for source in self.sources) != self.sources:
+                return None
+            # Notes are merged again after their summary was forgotten, under another key.
+            key = key_for(self.key, shelf.size) if summary.kind == "note" else self.key
+            layer = stories.add_layer(db, view, by_hand=False) if self.story else None
+            summary = summary._replace(key=key, layer=layer)
+            memory_writes.append(memory, [summary])
+        return summary.to_json() | self.place
+
+
+class _Run:
+    """The calls of one run, and what their failures teach it."""
+
+    def __init__(
+        self,
+        db: Connection,
+        config: Config,
+        report: Report,
+        now: datetime,
+        deadline: float | None,
+        override: Route,
+    ) -> None:
+        self.db, self.config, self.report, self.now = db, config, report, now
+        self.deadline, self.override = deadline or float("inf"), override
+        self.refused: list[int] = marks.get(db, _REFUSED) or []
+        self.broken: set[Route] = set()
+        self.failure: Json | None = None
+        self._usable: dict[Route, Route] = {(): ()}
+
+    def is_late(self) -> bool:
+        return monotonic() >= self.deadline
+
+    def route_for(self, job: _Job) -> Route:
+        """The override, else the conversation's model if dsh still has it, else the default."""
+        if self.override:
+            return self.override
+        if (route := job.last_route()) not in self._usable:
+            preferences = Preferences.read(self.config)
+            try:
+                preferences.choose(*route)
+                self._usable[route] = route
+            except TavError as error:
+                self._usable[route] = ()
+                self.report(Finding("default-model", f"{error.cause}, so the default is used"))
+        return self._usable[route]
+
+    def attempt(self, job: _Job, route: Route) -> Json | None:
+        summary = None
+        try:
+            summary = job.keep(self._ask(job, route))
+        except TavError as error:
+            if self.is_late():
+                return None  # Our own time ran out, which is no fault of the model's.
+            self.report(error.finding())
+            self.failure = {"time": iso(self.now), "code": getattr(error, "code", "SETTINGS")}
+            if self.failure["code"] in _ABOUT_THE_TEXT:
+                self.refused = [*self.refused, job.key][-_MOST_REFUSED:]
+                marks.put(self.db, _REFUSED, self.refused)
+            else:
+                self.broken.add(route)
+        marks.put(self.db, FAILURE, self.failure)
+        return summary
+
+    def _ask(self, job: _Job, route: Route) -> Item:
+        client = open_model(self.config, self.report, *route)
+        end = min(self.deadline, monotonic() + self.config.get(TIMEOUT))
+        if not (text := client.send(episodes.request(job.sources), deadline=end).text.strip()):
+            from tavkit.model.errors import ModelError
+
+            raise ModelError("EMPTY_RESPONSE", "the model's summary has no text")
+        record = episodes.summary(job.sources, text)
+        record["model"] = {"provider": client.provider, "model": client.model}
+        return reader_for(job.memory, self.config).item(record)
+
+
+def _refused_last(jobs: Iterable[_Job], refused: Container[int]) -> Iterator[_Job]:
+    """Texts that a model would not summarise must not use up the calls of every run."""
+    later = []
+    for job in jobs:
+        if job.key in refused:
+            later.append(job)
+        else:
+            yield job
+    yield from later
 
 
 def _jobs(
     db: Connection, config: Config, now: datetime, story: str | None, flush: bool
 ) -> Iterator[_Job]:
-    """What is due, scope by scope. Each job is planned after the last has been done."""
-    for scope in () if story else scopes(db):
-        if not scope.story:
-            yield from _due(partial(Memory, db, scope), "", config, now, flush)
-    for name in [story] if story else stories.story_ids(db):
-        yield from _due(partial(story_memory, db, name), name, config, now, flush)
+    """What is due. Scopes take turns, so that one long import does not hold up the rest."""
+    plain = [] if story else [scope for scope in scopes(db) if not scope.story]
+    names = [story] if story else stories.story_ids(db)
+    places = [(partial(Memory, db, scope), "") for scope in plain]
+    places += [(partial(story_memory, db, name), name) for name in names]
+    queue = deque(_due(current, name, config, now, flush) for current, name in places)
+    while queue:
+        if job := next(due := queue.popleft(), None):
+            yield job
+            queue.append(due)
 
 
 def _due(
     current: Callable[[], Memory], story: str, config: Config, now: datetime, flush: bool
 ) -> Iterator[_Job]:
+    """Each job is planned after the last has been done."""
     last = None  # The same notes again mean that their merge failed.
     while (notes := notes_to_merge(memory := current(), config)) and notes != last:
         yield _Job(memory, story, last := notes)
     shelf = Shelf(memory)
-    turns, barred = shelf.each(shelf.unsummarised("turn")), shelf.forgotten()
+    turns = shelf.each(shelf.unsummarised("turn"))
     for sources in episodes.episodes(turns, to_millis(now), flush=flush):
-        if (job := _Job(memory, story, sources)).key not in barred:  # Else the user forgot it.
+        if not shelf.forgotten([(job := _Job(memory, story, sources)).key]):
             yield job

@@ -45,6 +45,7 @@ EMBED_LONGEST_PAUSE_SECONDS = 6 * 3600
 
 FAILURE = "embed failure"  # The name of a mark.
 _BATCH_TEXTS = 64
+_SHORT_TEXT = 200  # Characters. No endpoint refuses so few for their length.
 
 
 class Embedder:
@@ -62,7 +63,6 @@ class Embedder:
     def embed(self, texts: Sequence[str], deadline: float) -> list[bytes]:
         from tavkit.recall.meaning import packed
 
-        texts = [text[:EMBED_CHARACTERS] for text in texts]
         if not self.url:
             return list(map(packed, self._local.embed(texts)))
         from tavkit.workflows.model import embed as post
@@ -96,7 +96,7 @@ class QueryEmbedder(Embedder):
         if self.failed or not query.words or not (required or vectors.width(shelf, self.name)):
             return None
         hide = masker(self.config.get(MASK), story=bool(shelf.memory.scope.story))
-        text = hide(well_formed(query.in_first_person()))
+        text = hide(well_formed(query.in_first_person()))[:EMBED_CHARACTERS]
         try:
             [vector] = self.embed([text], monotonic() + EMBED_QUERY_SECONDS)
             self.check_width(shelf, vector)
@@ -153,10 +153,22 @@ def _fill(db: Connection, embedder: Embedder, most: int, deadline: float | None)
             if deadline is not None and monotonic() >= deadline:
                 return
             end = min(deadline or float("inf"), monotonic() + EMBED_BATCH_SECONDS)
-            made = embedder.embed([item.text for item in items], end)
+            made = _embedded(embedder, [item.text[:EMBED_CHARACTERS] for item in items], end)
             _keep(shelf, embedder, dict(zip(items, made, strict=True)))
             most -= len(items)
             yield len(items)
+
+
+def _embedded(embedder: Embedder, texts: list[str], deadline: float) -> list[bytes]:
+    """Endpoints limit a batch and a text, each in its own way. What is refused is halved."""
+    try:
+        return embedder.embed(texts, deadline)
+    except TavError as error:
+        if getattr(error, "code", "") != "INVALID_REQUEST" or sum(map(len, texts)) < _SHORT_TEXT:
+            raise
+    half = len(texts) // 2
+    parts = (texts[:half], texts[half:]) if half else ([texts[0][: len(texts[0]) // 2]],)
+    return [vector for part in parts for vector in _embedded(embedder, part, deadline)]
 
 
 def _keep(shelf: Shelf, embedder: Embedder, made: dict[Item, bytes]) -> None:

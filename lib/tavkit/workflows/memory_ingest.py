@@ -35,6 +35,7 @@ class Intake:
         self.counts: Counter[str] = Counter(dict.fromkeys(OUTCOMES, 0))
         self._waiting: dict[Scope, dict[int, Item]] = defaultdict(dict)
         self._room = _BATCH_BYTES
+        self._is_export = False  # Its records have a `kind`, and keep their order.
         self._scope = cache(self._scope_for)
 
     def take(self, rows: Rows, file: str = "") -> None:
@@ -49,6 +50,8 @@ class Intake:
                 self.report(error.finding()._replace(file=file, pointer=pointer))
                 continue
             scope = self._scope(get("_user"), get("_agent"), get("workspace"))
+            if "kind" in record:
+                self._is_export = True
             if barred:
                 self._bar(self._memory_of(scope), barred)
             key, text, waiting = item.key, item.text, self._waiting[scope]
@@ -62,34 +65,34 @@ class Intake:
 
     def flush(self) -> None:
         waiting, self._waiting, self._room = self._waiting, defaultdict(dict), _BATCH_BYTES
-        with transaction(self.memory.db):
-            for scope, items in waiting.items():
+        for scope, items in waiting.items():
+            with transaction(self.memory.db):
                 self._write(self._memory_of(scope), items)
 
     def _write(self, memory: Memory, items: dict[int, Item]) -> None:
         shelf = Shelf(memory)
-        barred = shelf.forgotten()
+        sources = (key for item in items.values() if item.kind != "turn" for key in item.sources)
+        barred = shelf.forgotten([*items, *sources])
         known = shelf.with_keys(items) if shelf.size else {}
         new, changes = [], []
         for key, item in items.items():
             if barred and (key in barred or not barred.isdisjoint(item.sources)):
                 self.counts["forgotten"] += 1
+                barred.add(key)  # It may be the source of a later summary.
             elif key not in known:
                 new.append(item)
             elif self._repeat(known[key], item):
                 changes.append((known[key], item))
         if changes:
             memory_writes.replace(memory, changes)
-        memory_writes.append(memory, _by_session(new))
+        memory_writes.append(memory, new if self._is_export else _by_session(new))
         self.counts["added"] += len(new)
 
     def _repeat(self, old: Item, new: Item) -> bool:
         """Count an item that came before, and say whether it changed. An older note does not."""
         differs = (old.text, old.speaker, old.time) != (new.text, new.speaker, new.time)
-        is_stale = old.kind != "turn" and (new.time or 0) < (old.time or 0)
-        changed = (
-            differs or (old.extra != new.extra and old.fields != new.fields)
-        ) and not is_stale
+        differs = differs or (old.extra != new.extra and old.fields != new.fields)
+        changed = differs and (old.kind == "turn" or (new.time or 0) >= (old.time or 0))
         self.counts["updated" if changed else "unchanged"] += 1
         return changed
 

@@ -1,10 +1,14 @@
 """Following dsh's logs. A mark says how far each was read, so one that is unchanged stays shut."""
 
 from collections import Counter
+from collections.abc import Iterator
 from time import monotonic
+from typing import NamedTuple
 
 from tavkit.base.errors import Report, surviving
+from tavkit.base.jsonio import Json
 from tavkit.config import Config
+from tavkit.dsh.logs import Log
 from tavkit.store import marks
 from tavkit.store.database import transaction
 from tavkit.store.memory import Memory
@@ -12,6 +16,14 @@ from tavkit.workflows.memory_ingest import Intake
 from tavkit.workflows.sessions import find_sessions, session_turns
 
 _LEAST_TURNS = 500  # Taken from a log even past a deadline, so that every call gets further.
+
+
+class _Progress(NamedTuple):
+    """A log's stamp if it was read to its end, how many turns were taken, and the last one's id."""
+
+    stamp: str = ""
+    taken: int = 0
+    last: str = ""
 
 
 def ingest_logs(
@@ -32,29 +44,38 @@ def ingest_logs(
     db, intake = memory.db, Intake(memory, config, report)
     prefix = f"log {memory.scope[: 3 if gather else 2]!a} "
 
-    def progress(name: str) -> tuple[str, int]:
-        """A log's stamp when it was last read to its end, and how many turns were taken."""
-        stamp, taken = marks.get(db, prefix + ascii(name)) or ("", 0)
-        return stamp, taken
+    def progress(log: Log) -> _Progress:
+        return _Progress(*marks.get(db, prefix + ascii(log.name)) or ())
 
     def is_late() -> bool:
         return deadline is not None and monotonic() >= deadline
 
     for log in find_sessions(
-        config, report, workspace=workspace, skip=lambda log: progress(log.name)[0] == log.stamp
+        config, report, workspace=workspace, skip=lambda log: progress(log).stamp == log.stamp
     ):
-        stamp, taken, turns = "", progress(log.name)[1], []
+        before, turns = progress(log), []
+        stamp, taken, last = before._replace(stamp=log.stamp)  # Damage is reported once.
         with surviving(report, log.path):
-            for turn in session_turns(config, log, report, after=taken):
+            for number, turn in _unread(config, log, report, before):
                 turns.append((log.name, turn | {"workspace": None} if gather else turn))
+                taken, last = number, turn["id"]
                 if len(turns) >= _LEAST_TURNS and is_late():
+                    stamp = ""
                     break
-            else:
-                stamp = log.stamp
         with transaction(db):
             intake.take(turns, log.path)
             intake.flush()
-            marks.put(db, prefix + ascii(log.name), (stamp, taken + len(turns)))
+            marks.put(db, prefix + ascii(log.name), [stamp, taken, last])
         if is_late():
             break
     return intake.counts
+
+
+def _unread(
+    config: Config, log: Log, report: Report, before: _Progress
+) -> Iterator[tuple[int, Json]]:
+    """The turns after those taken, numbered; or all, if the log is not the one that was read."""
+    turns = session_turns(config, log, report, after=max(0, before.taken - 1))
+    if before.taken and next(turns, {}).get("id") != before.last:
+        return enumerate(session_turns(config, log, report), 1)
+    return enumerate(turns, before.taken + 1)
