@@ -75,7 +75,7 @@ class Child:
             self._release(process)
 
     def _answer(self, question: Any) -> None:
-        if self._host_seconds > limits.SANDBOX_SECONDS or not isinstance(question, list):
+        if self._host_seconds > limits.SANDBOX_SECONDS / 2 or not isinstance(question, list):
             self._send(b"stop")
         else:
             self._send(jsonio.dumps(self._host(*question)))

@@ -63,12 +63,18 @@ class Scripted:
         return Source(self.entry.label, self.body, len(self.head) + 1)
 
     @property
+    def test(self) -> str:
+        """The expression of its `@@if`, fit to stand in brackets."""
+        test = self.decorators.get("@@if", "").rstrip(";")
+        return test + "\n" * ("//" in test)
+
+    @property
     def condition(self) -> Source | None:
         """Its `@@if`, as a template that prints true or false."""
-        if not (test := self.decorators.get("@@if")):
+        if not (test := self.test):
             return None
         line = 1 + [line.partition(" ")[0] for line in self.head].index("@@if")
-        return Source(self.entry.label, f"<%- !!({test.rstrip(';')}\n) %>", line)
+        return Source(self.entry.label, f"<%- !!({test}) %>", line)
 
     def runs(self, which: str) -> bool:
         """Whether it does its job, under a value of the setting `template_entries`."""

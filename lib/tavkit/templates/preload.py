@@ -27,7 +27,7 @@ def sources(scene: Scene) -> Iterator[Source]:
             chosen.append(scripted)
     for scripted in sorted(chosen, key=lambda one: one.entry.whole("order") or 0):
         label, text, line = scripted.source
-        test = scripted.decorators.get("@@if", "").rstrip(";")
+        test = scripted.test
         yield Source(label, f"<% if (!({test})) return %>{text}" if test else text, line)
 
 

@@ -201,6 +201,8 @@ class Runner:
         number, line = divmod(position, compiler.LINES)
         if 0 < number <= len(self._templates):
             return self._templates[number - 1].place(line)
+        if self._dry:
+            return f"/variables/{stored.KEPT}"
         return self._templates[-1].parts[0].label if self._templates else "templates"
 
     def _changes(self) -> Json:

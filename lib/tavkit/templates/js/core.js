@@ -21,7 +21,14 @@ const isObject = (value) => typeof value === 'object' && value !== null;
 const merged = (base, over) =>
   mergeWith(base, over, (_, value) => (Array.isArray(value) ? value : undefined));
 
-const escapeHtml = (text) => text.replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
+// `<%=` escapes only what is displayed.
+function escaped(value) {
+  if (api.runType !== 'render' || value === undefined || value === null) return value;
+  return String(value).replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
+}
+
+// A function from an earlier turn has no template of its own, so it prints to the one at work.
+api.print = (...values) => values.forEach((value) => turn.append?.(value));
 
 // Move the position to the line that an error's stack gives, if that is further on.
 function blame(error, number, frame) {
@@ -50,19 +57,18 @@ async function render(code, data = {}, depth = 0) {
       throw new Error(`a template prints more than ${turn.outputLimit / 2 ** 20} MB`);
     }
   };
-  const escape = (value) =>
-    api.runType === 'render' && value != null ? escapeHtml(String(value)) : value;
   const context = Object.assign(Object.create(api), data, { __depth: depth });
   context.print = (...values) => values.forEach(append);
   context.locals = context;
   const template = compile(code);
-  // A function from an earlier turn has no template of its own to print to.
-  api.print = api.__append = context.print;
-  api.__escape = escape;
+  const outer = turn.append;
+  turn.append = append;
   try {
-    await template.call(context, context, append, escape);
+    await template.call(context, context, append, escaped);
   } catch (error) {
     throw blame(error, code.number, new RegExp(`__template${code.number} \\(<input>:(\\d+)`));
+  } finally {
+    turn.append = outer;
   }
   return output;
 }

@@ -53,13 +53,21 @@ function encoded(value, notes, parents = []) {
 }
 
 function revived(source, scope) {
-  const made = (code) =>
-    new Function('__api', '__scope', `with (__api) with (__scope) return ${code}`).call(api, api, scope);
-  try {
-    return made(`(${source})`);
-  } catch {
-    return Object.values(made(`({${source}})`))[0]; // A method has no `function` before it.
+  const made = (code) => {
+    const body = `with (this) with (__scope) return ${code}`;
+    return new Function('__scope', '__append', '__escape', body).call(api, scope, api.print, escaped);
+  };
+  // A method has no `function` before it.
+  for (const code of [`(${source})`, `Object.values({${source}})[0]`]) {
+    try {
+      return made(code);
+    } catch {
+      // One that cannot come back must not stop every later turn.
+    }
   }
+  return function () {
+    throw new Error('this function of an earlier turn could not be kept');
+  };
 }
 
 function decoded([kind, content], scope) {
@@ -119,7 +127,8 @@ function packed(rows) {
 function unpacked({ values, scopes: saved }) {
   const homes = saved.map((pairs) => {
     const owner = Object.create(null);
-    for (const [name, content] of pairs) owner[name] = decoded(content, owner);
+    // What a class extends was found after it.
+    for (const [name, content] of pairs.toReversed()) owner[name] = decoded(content, owner);
     return { owner, reach: (name) => owner[name] };
   });
   return values.map((row) => {

@@ -17,7 +17,9 @@ function named(rows, wanted, namesOf) {
 
 function titlesOf(book) {
   if (!titles.has(book)) {
-    titles.set(book, ask('titles', book).map(([slot, uid, title]) => ({ book, slot, uid, title })));
+    const rows = ask('titles', book).map(([slot, uid, title]) => ({ book, slot, uid, title }));
+    const names = rows.flatMap((row) => [row.title, row.uid].map((name) => [String(name), row]));
+    titles.set(book, { rows, exact: new Map(names.reverse()) });
   }
   return titles.get(book);
 }
@@ -27,8 +29,11 @@ function lookUp(context, args) {
   const [book, title, last] = isName(args[1]) ? args : [null, ...args];
   const all = (turn.books ??= ask('books').map(([, name]) => name));
   const order = book ? [String(book)] : [context?.world_info?.world, api.charLoreBook, ...all];
-  const rows = [...new Set(order)].filter((name) => all.includes(name)).flatMap(titlesOf);
-  const row = isName(title) && named(rows, title, (one) => [one.title, one.uid]);
+  const books = isName(title) ? [...new Set(order)].filter((name) => all.includes(name)) : [];
+  const holder = books.find((name) => titlesOf(name).exact.has(String(title)));
+  const row = holder
+    ? titlesOf(holder).exact.get(String(title))
+    : named(books.flatMap((name) => titlesOf(name).rows), title, (one) => [one.title]);
   return [row ? ask('entries', row.book, row.slot)[0] : null, last];
 }
 
