@@ -99,7 +99,7 @@ def _scene(size: int, language: str) -> dict[str, Any]:
     def words(count: int) -> list[str]:
         return ["".join(rng.choices(letters, k=rng.choice(lengths))) for _ in range(count)]
 
-    distinct = list(dict.fromkeys(words(6 * size)))
+    distinct = list(dict.fromkeys(words(6 * size + 2000)))
     common, keys = distinct[:2000], distinct[2000:]
 
     def prose(count: int) -> str:

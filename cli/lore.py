@@ -33,7 +33,7 @@ def lore() -> None:
     "--timers", type=options.PATH, help="Go on from the timers of an earlier result in this file."
 )
 def trigger(scenes: Iterator[Scene], explain: bool, timers: str | None) -> None:
-    """Show which lorebook entries a chat activates, and where their text goes.
+    """Show which entries a chat activates, and where their text goes.
 
     $ tav lore trigger --card mira.png --text "Who keeps the lighthouse?" --explain
     $ tav lore trigger --card mira.png --chat chat.jsonl --set world_info_depth=4 | jq -r .before
@@ -62,7 +62,9 @@ def trigger(scenes: Iterator[Scene], explain: bool, timers: str | None) -> None:
 @click.argument("chats", nargs=-1, type=options.PATH, metavar="[CHAT]...")
 @scene_options
 def stats(chats: tuple[str, ...], scenes: Iterator[Scene]) -> None:
-    """Replay whole chats: fires and tokens for each entry, dead entries, and turns over budget.
+    """Replay whole chats, and count what each entry costs.
+
+    Gives fires and tokens for each entry, the dead entries, and the turns over budget.
 
     $ tav lore stats --card mira.png chat.jsonl
     $ tav lore stats --card mira.png --chat chat.jsonl --set max_context=8192 | jq .dead

@@ -24,7 +24,7 @@ from .scene import changed, set_option
 @set_option
 @lint_options
 def lint(paths: list[str], changes: tuple[str, ...], strict: bool, ignore: tuple[str, ...]) -> None:
-    """Find entries that can never fire, invalid or broad keys, and recursion avalanches.
+    """Find entries that never fire, bad keys and recursion avalanches.
 
     Each PATH is a book, a card or the name of one.
 
@@ -32,6 +32,7 @@ def lint(paths: list[str], changes: tuple[str, ...], strict: bool, ignore: tuple
     $ tav lore lint mira.png --set max_context=8192 --strict --ignore whole-word
     """
     from tavkit.lore import lint as rules
+    from tavkit.templates.lint import book_findings
     from tavkit.workflows.lore_inputs import read_books
 
     def findings() -> Iterator[Finding]:
@@ -40,7 +41,8 @@ def lint(paths: list[str], changes: tuple[str, ...], strict: bool, ignore: tuple
             with surviving(report, name):
                 found: list[Finding] = []  # What had to be mended on reading is a fault too.
                 for book in read_books(path, Config(), found.append):
-                    found += rules.lint(_scene([book], changes))
+                    scene = _scene([book], changes)
+                    found += [*rules.lint(scene), *book_findings(book.book, scene.js)]
                 yield from (
                     finding._replace(file=name) for finding in found if finding.severity != "info"
                 )
@@ -54,7 +56,7 @@ def lint(paths: list[str], changes: tuple[str, ...], strict: bool, ignore: tuple
 @click.option("--book", "books", multiple=True, help="Test these books, in place of the file's.")
 @options.seed
 def test(paths: list[str], card: str | None, books: tuple[str, ...], seed: int | None) -> None:
-    """Run YAML files of tests: this text fires these entries, and not those.
+    """Run YAML tests: this text fires these entries, and not those.
 
     $ tav lore test lore-tests.yaml
     $ tav lore test lore-tests.yaml --format junit > report.xml

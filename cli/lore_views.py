@@ -13,7 +13,7 @@ from tavkit.base.text import one_line, printable
 from .output import styled, table
 
 _SHOWN_TURNS = 10
-_BETWEEN = "\xa0| "  # Titles hold commas.
+_SHORT_LIST = 20  # Entries that get a line each. More are run together.
 _ROLES = {0: "system", 1: "user", 2: "assistant"}
 _PLACES = {
     "before": "before the character",
@@ -59,7 +59,7 @@ def statistics(result: Json) -> str:
         cells = [row | {"share": f"{row['share']:.0%}", "entry": name(row)} for row in seen]
         parts.append(table(cells, ("fires", "share", "tokens", "cut", "entry")).rstrip())
     if dead := result["dead"]:
-        parts.append(_section(f"Never fired ({len(dead)})", _BETWEEN.join(map(name, dead))))
+        parts.append(_list("Never fired", list(map(name, dead))))
     if over:
         turns = [turn | {"cut": len(turn["cut"])} for turn in over[:_SHOWN_TURNS]]
         columns = ("messages", "budget", "cut", "chat")[: 3 + any(t["chat"] for t in turns)]
@@ -91,14 +91,14 @@ def _verdicts(rows: Sequence[Json], name: Namer) -> Iterator[str]:
     for row in sorted(rows, key=lambda row: row["reason"] == "not-recursed"):
         if row["reason"] not in _LISTED:
             yield _fired(row, name) if row["fired"] else _wrapped(name(row), "- ", "    ")
-            step = f"step {row['step']}: " if row["step"] else ""
+            step = f"step {row['step']}: " if row["fired"] and row["step"] else ""
             yield _wrapped(step + row["why"].replace("\n", "\\n"), "    ", dim=not row["fired"])
 
 
 def _listed(rows: Sequence[Json], name: Namer) -> Iterator[str]:
     for reason, title in _LISTED.items():
         if names := [name(row) for row in rows if row["reason"] == reason]:
-            yield _section(f"{title} ({len(names)})", _BETWEEN.join(names))
+            yield _list(title, names)
 
 
 def _texts(turn: Json) -> Iterator[str]:
@@ -141,6 +141,11 @@ def _naming(rows: Sequence[Json]) -> tuple[Namer, str]:
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else re.sub('y$', 'ie', noun) + 's'}"
+
+
+def _list(title: str, names: Sequence[str]) -> str:
+    between = "\n" if len(names) <= _SHORT_LIST else "\xa0| "
+    return _section(f"{title} ({len(names)})", between.join(names))
 
 
 def _section(title: str, text: str) -> str:

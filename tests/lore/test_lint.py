@@ -49,6 +49,7 @@ SOUND = [
     entry("\uf000folder:1", ""),
     entry(content=""),
     entry(vectorized=True),
+    entry(content="hp: 3", comment="[InitVar]"),
     entry(content="@@activate\nText."),
     entry("/(/", disable=True),
     constant(""),
@@ -118,6 +119,12 @@ def test_errors_fail_and_warnings_only_when_strict(tav):
         (EXAMPLES / "mira.png", "--set", "max_context=40"): 1,
     }
     assert {args: tav.run("lore", "lint", *args).returncode for args in statuses} == statuses
+
+
+def test_templates_are_checked_too(tav):
+    done = tav.run("lore", "lint", stdin=book(constant("<% if (a { %>")))
+    [row] = parse_lines(done.stdout)
+    assert (row["code"], row["pointer"]) == ("template-syntax", "/entries/0/content")
 
 
 def test_a_batch_goes_on_past_a_missing_file(tav):

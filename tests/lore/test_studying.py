@@ -63,7 +63,7 @@ def test_stats_on_a_terminal(tav):
     shown = tav.on_terminal(*stats(tav, "--set", "max_context=100"), env={"NO_COLOR": "1"})
     words = " ".join(shown.split())
     assert "3 turns, 12 tokens of lore from trees" in words
-    assert "3 100% 12 0 0 Setting 0 0% 0 3 1 Oak Never fired (2) 1 Oak | 2 Elm" in words
+    assert "3 100% 12 0 0 Setting 0 0% 0 3 1 Oak Never fired (2) 1 Oak 2 Elm" in words
     assert "Over budget on 3 turns" in words
 
 

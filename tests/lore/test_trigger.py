@@ -131,10 +131,16 @@ def test_a_terminal_explains_near_misses_and_lists_the_rest(tav):
         "- 1 as\n"
         '    key "as" is in message 0, but not as a whole word\n\n'
         "Cut by the budget (1)\n  4 Long\n\n"
-        "No key in the scanned text (2)\n  2 elm | 3 fir\n\n"
+        "No key in the scanned text (2)\n  2 elm\n  3 fir\n\n"
         "Timers\n  b.0: sticky until the chat has 3 messages\n\n"
         "The budget of 949 tokens ran out. --set max_context=N\nraises it.\n"
     )
+
+
+def test_a_long_list_is_run_together(tav):
+    tav.write("b.json", book(*[entry("elm")] * 100))
+    shown = tav.on_terminal("lore", "trigger", "--book", "b.json", "--explain", env=PLAIN)
+    assert "(100)\n  0 elm | 1 elm | " in shown and shown.count("\n") < 25
 
 
 @pytest.mark.parametrize("options", [(), ("--explain",)])

@@ -58,12 +58,14 @@ class Examiner:
         earlier = [length for length in turns_of(scene.chat) if length < len(scene.chat)]
         for activation in replay(scene, earlier, library=self.library):
             scene.record["timers"] = activation.timers
-        last = activate(scene, explain=True, library=self.library)
+        last = activate(scene, library=self.library)
         wanted = dict.fromkeys(fires + only)
         # `only` is about what the text fires, so it passes over entries that always do.
         others = [e for e in last.contents if "only" in test and e not in wanted and not e.constant]
         wrong = [entry for entry in wanted if entry not in last.contents]
         wrong += [entry for entry in dict.fromkeys(quiet + others) if entry in last.contents]
+        if wrong:
+            last.explain()
         return [_failure(entry, last.verdicts[entry]) for entry in wrong]
 
     def _entries(self, test: Json, field: str) -> list[Entry]:

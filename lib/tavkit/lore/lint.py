@@ -16,6 +16,7 @@ from tavkit.lore.key_lint import Faults, Keys
 from tavkit.lore.library import Library
 from tavkit.lore.links import is_usable, links
 from tavkit.scene import TYPES, Scene
+from tavkit.templates.entries import is_special
 
 _RISU_FOLDER = "\uf000folder:"
 _NUMBERS = "order position depth role probability selectiveLogic groupWeight scanDepth"
@@ -99,7 +100,7 @@ def _keys_never_pass(entry: Entry, book: Book) -> Faults:
 def _keyless(entry: Entry, book: Book) -> Faults:
     # An empty entry is a heading, and a vectorized one is found by meaning.
     waiting = entry.content.strip() and not entry.constant and not entry.data.get("vectorized")
-    if waiting and not any(entry.keys):
+    if waiting and not any(entry.keys) and not is_special(entry):
         yield "key", "can never fire: it has no keys and is not constant"
 
 

@@ -39,12 +39,15 @@ class Activation:
         self.facts = [entry.fact for entry in sorted(fired, key=attrgetter("rank")) if entry.fact]
         self.timers = scan.timers.state
         self.budget, self.overflowed = scan.budget.limit, scan.budget.overflowed
-        self.verdicts = scan.verdicts  # Of the entries that were judged; with `explain`, of all.
-        self.explanation: list[Json] | None = None
-        if explain:
-            from tavkit.lore.explain import explanation
+        self.verdicts = scan.verdicts  # Of the entries that were judged; once explained, of all.
+        self._scan = scan
+        self.explanation = self.explain() if explain else None
 
-            self.explanation = explanation(scan, self)
+    def explain(self) -> list[Json]:
+        """Give every entry a verdict. Call it once, and only if the scan was not asked to."""
+        from tavkit.lore.explain import explanation
+
+        return explanation(self._scan, self)
 
     def at(self, position: int) -> list[placement.Placed]:
         return [item for item in self.placed if item.position == position]
