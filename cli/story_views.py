@@ -36,6 +36,7 @@ def place(record: Json) -> str:
     parts += [f"swipe {record['swipe']}"] * (record["swipe"] != "1/1")
     parts += dict.fromkeys(record.get("tools", ()))
     parts += ["cut off"] * (record.get("finish_reason") == "length")
+    parts += ["hidden"] * bool(record.get("is_system"))
     return " · ".join(parts)
 
 

@@ -84,3 +84,9 @@ def test_new_takes_the_default_assets_and_is_repeatable(tav):
     assert one["text"] == two["text"] and one["text"].startswith("Sam rolls")
     assert "needs a card" in tav.fails("story", "new")
     assert "cannot name a story" in tav.fails(*fixed, "--name", "../x")
+
+
+def test_a_cards_faults_are_told_once(tav):
+    tav.write("odd.json", card(character_book={"entries": [{"keys": ["a"], "content": "b"}]}))
+    assert tav.run("story", "new", "--card", "odd.json").stderr.count(b"\n") == 1
+    assert tav.run("story", "add", "--story", "mira-1", "Hello").stderr == b""

@@ -194,3 +194,12 @@ def test_a_chat_finds_its_card_among_the_assets(tav, games):
     tav("asset", "add", "card", "mira.json")
     [made] = tav("story", "import", path)
     assert {"kind": "card", "name": "mira"} in games(made["story"]).session.story.setup["assets"]
+
+
+def test_an_edit_keeps_what_else_a_message_holds(game):
+    [made] = imported(game, game.tav.write("chat.jsonl", [HEADER, *CHAT]))
+    session = game.other(made["story"]).session
+    assert "model" not in turns.edit(session, None, "Third")
+    assert session.floor().message["mine"] == {"kept": True}
+    turns.edit(session, "2", "Still hidden", None)
+    assert session.floor().is_hidden

@@ -164,6 +164,7 @@ def test_editing_a_message_has_it_answered(mock, game, sent):
         ("She turns", "away.", "She turns away."),
         ("She turns", ", slowly.", "She turns, slowly."),
         ("She turns", "She turns away.", "She turns away."),
+        ("I", "It was late.", "I It was late."),
         ("她转", "过身。", "她转过身。"),
     ],
 )

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from tavkit.base.jsonio import Json
 
 ROLES = ("user", "assistant", "system")
+OF_THE_TURN = ("model", "finish_reason", "usage", "tools")  # In the `extra` of a reply.
+_SHORTEST_ECHO = 8
 _FIRST_UNSPACED = "\u2e80"  # From here on come the Chinese and Japanese scripts.
 
 Parents = dict[int, int | None]  # Oldest floor first.
@@ -57,10 +59,23 @@ def new_message(role: str, name: str, text: str, time: str, extra: Json | None =
     }
 
 
+def edited(old: Floor, new: Json) -> Json:
+    """An edit keeps a message's attachments and other fields, but no model wrote it."""
+    kept = {k: v for k, v in (old.message.get("extra") or {}).items() if k not in OF_THE_TURN}
+    hidden = new["is_system"] or (old.is_hidden and bool(old.text))
+    return old.message | new | {"extra": kept | new["extra"], "is_system": hidden}
+
+
 def role_of(message: Json) -> str:
     if (message.get("extra") or {}).get("type") == "narrator":
         return "system"
     return "user" if message.get("is_user") else "assistant"
+
+
+def new_part(start: str, answer: str) -> str:
+    """A model that is asked to go on may say it all again first. A short match is only chance."""
+    rest = answer.removeprefix(start) if len(start) >= _SHORTEST_ECHO else answer
+    return rest.rstrip() or answer.rstrip()
 
 
 def joined(start: str, rest: str, gap: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from tavkit import assets
 from tavkit.base import patching, shapes
-from tavkit.base.errors import Report, TavError
+from tavkit.base.errors import Report, TavError, ignore
 from tavkit.base.jsonio import Json
 from tavkit.cards.convert import to_v3
 from tavkit.config import Config
@@ -149,7 +149,7 @@ def scene_fields(db: Connection, story: Story, config: Config, report: Report) -
     record: Json = {key: story.setup[key] for key in _SCENE_FIELDS if key in story.setup}
     record |= {"books": [], "scripts": []}
     for ref in story.setup["assets"]:
-        value = value_of(db, story, ref, config, report)
+        value = value_of(db, story, ref, config, ignore)
         if ref["kind"] == "book":
             record["books"].append({"scope": ref["scope"], "name": ref["name"], "book": value})
         elif ref["kind"] == "script":

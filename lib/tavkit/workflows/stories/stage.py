@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from tavkit.base import jsonio
-from tavkit.base.errors import TavError
+from tavkit.base.errors import TavError, ignore
 from tavkit.base.jsonio import Json
 from tavkit.base.times import iso
 from tavkit.scene import Scene
@@ -80,8 +80,10 @@ class Stage:
 
     @cached_property
     def scene(self) -> Scene:
-        session = self.session
-        return scenes.make_scene(self.record(), session.config, session.report, chat=self.chat())
+        """Faults in the assets were told when they were given, and are not told on each turn."""
+        scene = scenes.make_scene(self.record(), self.session.config, ignore, chat=self.chat())
+        scene.report = self.session.report
+        return scene
 
     def chat(self, *more: Json) -> Sequence[Json]:
         pending = [*(one.message for one in self.staged), *more]

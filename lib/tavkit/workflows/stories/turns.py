@@ -5,7 +5,7 @@ from collections.abc import Callable
 from tavkit.base.errors import TavError
 from tavkit.base.jsonio import Json
 from tavkit.store import story as stories
-from tavkit.story.floors import Floor, joined
+from tavkit.story.floors import OF_THE_TURN, Floor, edited, joined, new_part
 from tavkit.story.processing import scripted
 from tavkit.workflows.stories import unsent
 from tavkit.workflows.stories.session import Session
@@ -47,7 +47,7 @@ def edit(session: Session, ref: str | None, text: str, voice: Voice | None = _US
         parent, carried = session.parent(old), _by_hand(session, old)
         talk = Talk(session, parent, voice, carried) if voice and old.role == "user" else None
         stage = talk.stage if talk else Stage(session, parent, carried)
-        stage.push(stage.message(old.role, text, "edited", old.message.get("name")))
+        stage.push(edited(old, stage.message(old.role, text, "edited", old.message.get("name"))))
         return _result(session, _reply(talk) if talk else stage.commit())
 
 
@@ -79,9 +79,7 @@ def _reply(talk: Talk, kind: str = "normal", old: Floor | None = None) -> Floor:
         stage.scene.chat = stage.chat()
         # The scripts of a continued reply have run, so only the new text is processed.
         start = earlier.get("mes", "")
-        text = answer.text.removeprefix(start).rstrip() if start else answer.text.strip()
-        if not text.strip():
-            raise TavError("the model had nothing to add")
+        text = new_part(start, answer.text) if start else answer.text.strip()
         message = stage.message("assistant", text, "generated", earlier.get("name"), start)
         text = joined(start, message["mes"], stage.scene.preset["continue_postfix"])
         message |= {"mes": text, "is_system": not text, "extra": answer.extra}
@@ -96,5 +94,4 @@ def _by_hand(session: Session, floor: Floor) -> Callable[[], Pins]:
 
 def _result(session: Session, floor: Floor) -> Json:
     extra = floor.message["extra"]
-    shown = ("model", "finish_reason", "usage", "tools")
-    return session.describe(floor) | {key: extra[key] for key in shown if key in extra}
+    return session.describe(floor) | {key: extra[key] for key in OF_THE_TURN if key in extra}
