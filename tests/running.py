@@ -1,5 +1,6 @@
 """Runs the installed `tav` as a user would, in a scratch home."""
 
+import ctypes
 import json
 import os
 import pty
@@ -84,3 +85,10 @@ class Tav:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(to_bytes(content))
         return path
+
+
+def heed_permissions():
+    """For `preexec_fn`: root would write whatever a file's mode says."""
+    drop_from_bounding_set, dac_override = 24, 1
+    if os.geteuid() == 0:
+        ctypes.CDLL(None).prctl(drop_from_bounding_set, dac_override)
