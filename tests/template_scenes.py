@@ -1,9 +1,15 @@
 """Small scenes for the template tests."""
 
-from prompt_scenes import books, scene
+from prompt_scenes import books, build, card, chat, preset, scene, texts
 from tavkit.templates import messages
 
 NOW = "2026-03-01T12:00:00Z"
+PLAIN = {
+    "preset": preset("worldInfoBefore", "chatHistory"),
+    "card": card(description=""),
+    "chat": chat(2),
+}
+CHAT = ["Message 0.", "Message 1."]
 
 
 def render(text, **fields):
@@ -28,3 +34,15 @@ def mvu(values, reply, **fields):
     made = scene(findings.append, books=books(special("[InitVar]", values)), **fields)
     messages.settle(made, "assistant", reply)
     return made.variables["message"], [finding.message for finding in findings]
+
+
+def built(*entries, **fields):
+    return build(**PLAIN | {"books": books(*entries)} | fields)
+
+
+def sent(*entries, **fields):
+    return texts(built(*entries, **fields))
+
+
+def text(content, **fields):
+    return {"content": content, **fields}

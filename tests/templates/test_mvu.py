@@ -5,6 +5,7 @@ import json
 import pytest
 
 from prompt_scenes import books, card, message, scene
+from tavkit.base.errors import TavError
 from tavkit.templates import messages
 from tavkit.templates.mvu import literals
 from tavkit.templates.mvu.commands import commands
@@ -140,6 +141,7 @@ def test_switches_at_the_root_and_recursive_opening():
         "a: 1\r\nb: '{{user}}'",
         "<InitVar>\n```yaml\na: 1\nb: Sam\n```\n</InitVar>",
         '// note\n{a: +1, /* c */ "b": "Sam",}',
+        "{a: 1, # note\n b: Sam # note\n}",
         '```json\n{"a": 1\n "b": "Sam"\n```',
     ],
 )
@@ -171,6 +173,22 @@ def test_a_chat_file_is_replayed_from_its_last_stored_variables():
     assert render("<%= variables.stat_data.hp %>", chat=log, books=shelf) == "13"
     log[1]["variables"] = [{"stat_data": {"hp": 50}, "initialized_lorebooks": ["Atlas"]}]
     assert render("<%= variables.stat_data.hp %>", chat=log, books=shelf) == "51"
+
+
+@pytest.mark.parametrize("scope", ["message", "local", "initial"])
+def test_data_from_elsewhere_has_pairs_and_is_open(scope):
+    made = scene(variables={scope: {"stat_data": {"p": [1, "why"], "l": ["a", "b"]}}})
+    reply = "_.set('p', 2); _.set('no', 1); _.set('l', ['c']); _.insert('l', 'd');"
+    messages.settle(made, "assistant", reply)
+    assert made.variables["message"]["stat_data"] == {"p": [2, "why"], "l": ["c", "d"]}
+
+
+def test_data_too_deep_to_read_back_is_not_kept():
+    made = scene(books=books(special("[InitVar]", "{$meta: {recursiveExtensible: true}}")))
+    deep, path = "{a: " * 64 + "1" + "}" * 64, ".".join("a" * 63)
+    with pytest.raises(TavError, match="the variables: JSON is nested"):
+        messages.settle(made, "assistant", f"_.insert('', {deep}); _.set('{path}', {deep});")
+    assert "message" not in made.variables
 
 
 def test_a_continued_reply_runs_only_the_commands_that_it_finishes():

@@ -1,52 +1,12 @@
-"""Templates in a prompt: special entries, decorators, and what is kept from turn to turn."""
-
-import json
+"""Templates in a prompt: special entries, decorators, injections and regexes."""
 
 import pytest
 
 from prompt_scenes import books, build, card, chat, message, preset, reasons, scene, texts
 from tavkit.base.errors import TavError
-from tavkit.prompt.build import build_prompt, context_start
+from tavkit.prompt.build import context_start
 from tavkit.templates import messages
-from template_scenes import special
-
-PLAIN = {
-    "preset": preset("worldInfoBefore", "chatHistory"),
-    "card": card(description=""),
-    "chat": chat(2),
-}
-CHAT = ["Message 0.", "Message 1."]
-
-
-def built(*entries, **fields):
-    return build(**PLAIN | {"books": books(*entries)} | fields)
-
-
-def sent(*entries, **fields):
-    return texts(built(*entries, **fields))
-
-
-def text(content, **fields):
-    return {"content": content, **fields}
-
-
-class Turns:
-    """Each step starts from the JSON that the one before left, as a new process would."""
-
-    def __init__(self, *entries):
-        self.entries, self.variables = entries, {}
-
-    def step(self, work):
-        made = scene(books=books(*self.entries), variables=self.variables, **PLAIN)
-        result = work(made)
-        self.variables = json.loads(json.dumps(made.variables))
-        return result
-
-    def prompt(self):
-        return self.step(lambda made: texts(build_prompt(made)))
-
-    def reply(self, reply):
-        return self.step(lambda made: messages.settle(made, "assistant", reply))
+from template_scenes import CHAT, built, sent, special, text
 
 
 def test_the_entries_of_a_message_share_a_scope_unless_private():
@@ -178,12 +138,6 @@ def test_activewi_fires_entries_in_the_same_turn_with_effects_once():
     assert prompt.variables == {"local": {"m": 1}, "global": {}, "message": {"n": 1}}
 
 
-def test_a_reply_can_activate_an_entry_for_the_next_prompt():
-    turns = Turns(text("gulls", key=["gull"]))
-    turns.reply("<% await activateWorldInfoByKeywords('a gull') %>")
-    assert [turns.prompt(), turns.prompt()] == [["gulls", *CHAT], CHAT]
-
-
 def test_output_that_outgrows_its_source_makes_the_history_shorter():
     entry = text("<% incvar('n') %><%= 'word '.repeat(300) %>")
     prompt = built(entry, chat=chat(200), max_context=600)
@@ -217,17 +171,6 @@ def test_an_earlier_text_reads_what_a_later_one_injects():
     assert "templates" not in prompt.variables
 
 
-def test_sticky_injections_and_regexes_count_prompts():
-    once = "injectPrompt('k', 'i', 1, 2); activateRegex(/Message/, 'M', {sticky: 2, maxDepth: 0})"
-    turns = Turns(
-        text(f"<% if (incvar('n') === 1) {{ {once} }} %>[<%= getPromptsInjected('k') %>]")
-    )
-    shorter = [CHAT[0], "M 1."]
-    expected = [["[i]", *shorter], ["[i]", *shorter], ["[i]", *CHAT], ["[]", *CHAT]]
-    assert [turns.prompt() for _ in expected] == expected
-    assert "templates" not in turns.variables
-
-
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
@@ -246,54 +189,6 @@ def test_where_a_regex_works(options, expected):
         )
         == expected
     )
-
-
-def test_a_prompts_regex_works_on_its_reply_and_on_the_display():
-    code = "const by = 2; activateRegex(/\\d/g, n => n * by, {message: true});"
-    turns = Turns(
-        text(f"<% {code} activateRegex('a', '<i>$0</i>', {{message: true, html: true}}) %>")
-    )
-    turns.prompt()
-    assert turns.reply("a 1 <%= 'x'.length %>") == "a 2 1"
-    assert turns.step(lambda made: messages.displayed(made, "a 2", 0)) == "<i>a</i> 2"
-
-
-def test_definitions_outlast_their_turn_with_what_they_close_over():
-    turns = Turns()
-    turns.reply("""<% let count = 0; const names = new Map([[1, /a/i]]);
-        function step() { return ++count }
-        if (true) { const by = 10; define('tools.next', () => step() * by) }
-        define('peek', function () { return `${count} ${names.get(1)} ${this.charName}` });
-        define('kit', {say(word) { %>[<%= word %>]<% }}); define('kit', {n: NaN}, true) %>""")
-    assert turns.reply("<%= tools.next() %>") == "10"
-    assert (
-        turns.reply("<%= tools.next() %> <%= peek() %><% kit.say(kit.n) %>")
-        == "20 2 /a/i Mira[NaN]"
-    )
-
-
-def test_a_definition_that_cannot_come_back_fails_only_when_it_is_called():
-    turns = Turns()
-    turns.reply("""<% class A { a() { return 1 } }; class B extends A {}; define('B', B);
-        define('C', (Base => class extends Base {})(A)) %>""")
-    assert turns.reply("<%= new B().a() %>") == "1"
-    with pytest.raises(TavError, match="could not be kept"):
-        turns.reply("<%= new C() %>")
-
-
-def test_lore_is_preloaded_dry_so_its_functions_and_schema_are_there_for_a_reply():
-    made = "define('twice', (n => m => n * m)(2)); setVariableSchema({hp: z.number()})"
-    writes = "incvar('wet'); incvar('dry', 1, {dryRun: true})"
-    turns = Turns(
-        text(f"{{{{incvar::m}}}}<% {made}; {writes} %>", key=["gull"]),
-        text("@@dont_preload\n<% define('late', 1) %>", key=["gull"]),
-        text("<% define('broken', nothing) %>", key=["gull"]),
-    )
-    for _ in range(2):
-        assert turns.reply("<%= twice(2) %> <%= typeof late %>") == "4 undefined"
-    assert (turns.variables["message"], turns.variables["local"]) == ({"dry": 1}, {})
-    with pytest.raises(TavError, match="the reply: line 1: Error: the schema refuses hp"):
-        turns.reply("<% setvar('hp', 'x') %>")
 
 
 def test_render_entries_are_shown_and_never_sent_or_kept():

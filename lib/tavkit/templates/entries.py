@@ -28,6 +28,7 @@ _TITLES = (
     r"\s*(?:\[GENERATE:(?P<generate>(?:-?[0-9]{1,9}:)?(?:BEFORE|AFTER)(?=\])|REGEX:.*(?=\]))"
     r"|\[RENDER:(?P<render>BEFORE|AFTER)\]|@INJECT(?P<inject>.*)|\[InitialVariables\](?P<initial>))"
 )
+_TITLE_WORDS = r"\[(?:GENERATE|RENDER|InitialV|(?i:initvar))|@INJECT"
 
 
 class Source(NamedTuple):
@@ -108,7 +109,9 @@ class Survey:
             for slot, data in book["entries"].items():
                 title = data.get("comment")
                 marked = type(title) is str and ("[" in title or "@" in title)
-                if marked or (data.get("content") or "")[:2] == "@@":
+                if (marked and re.search(_TITLE_WORDS, title)) or (data.get("content") or "")[
+                    :2
+                ] == "@@":
                     entry = Entry(scope, name, slot, data)
                     self.entries += [Scripted(entry, name)] if is_special(entry) else []
 

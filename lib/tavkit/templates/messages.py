@@ -19,7 +19,8 @@ class Shown(NamedTuple):
 
 
 def is_scripted(scene: Scene, survey: Survey, text: str = "") -> bool:
-    has_state = any(map(scene.variables.get, ("message", "templates")))
+    has_state = any(map(scene.variables.get, ("initial", "message", "templates")))
+    has_state |= "stat_data" in scene.variables["local"]
     has_signs = "<%" in text or "_variable::" in text or "<initvar>" in text.lower()
     return survey.on and bool(survey.entries or has_state or has_signs)
 

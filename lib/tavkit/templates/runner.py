@@ -12,7 +12,6 @@ from typing import Any
 from tavkit.base import jsonio, shapes
 from tavkit.base.errors import TavError, naming
 from tavkit.base.jsonio import Json
-from tavkit.base.limits import MB
 from tavkit.base.protocols import Sandbox
 from tavkit.base.times import to_millis
 from tavkit.macros.engine import Macros
@@ -21,9 +20,6 @@ from tavkit.templates import compiler, macros, preload, stored, syntax
 from tavkit.templates.entries import Scripted, Source
 from tavkit.templates.host import Host
 from tavkit.templates.places import Template
-
-# All the variables of a story, as JSON.
-VARIABLES_BYTES = 8 * MB
 
 PREPARING, GENERATING, SETTLING, DISPLAYING = (
     "preparation",
@@ -158,8 +154,7 @@ class Runner:
             for name, value in kept.items():
                 stored.keep(self.scene, name, value)
             stored.kept(self.scene)
-        if len(jsonio.dumps(self.scene.variables)) > VARIABLES_BYTES and self._sandbox:
-            raise TavError(f"the variables would be larger than {VARIABLES_BYTES // MB} MB")
+        stored.check_limits(self.scene)
 
     def close(self) -> None:
         if self._sandbox:

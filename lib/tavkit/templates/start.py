@@ -46,9 +46,16 @@ class Variables:
 
     def apply(self, text: str, *, after: int = 0, quietly: bool = False) -> None:
         """Carry out the MVU commands of a message, but for those that end by offset `after`."""
-        if not isinstance(self.message.get("stat_data"), dict):
+        # Older chats hold MVU's data among the chat's variables.
+        scopes = (
+            (self.scene.variables.get(name) or {}) for name in ("message", "local", "initial")
+        )
+        data = next((scope["stat_data"] for scope in scopes if "stat_data" in scope), None)
+        if not isinstance(data, dict):
             return
         found = [command for command in commands(text) if command.end > after]
+        if found and "stat_data" not in self.message:
+            self.scene.variables["message"] = self.message | {"stat_data": copied(data)}
         if found or self.message.get("delta_data"):
             report = ignore if quietly else self.scene.report
             update(self.message, found, report, self.schema.validate if found else None)

@@ -9,8 +9,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from tavkit.base import jsonio, shapes
+from tavkit.base.errors import TavError, naming
 from tavkit.base.jsonio import Json
+from tavkit.base.limits import MB
 from tavkit.scene import Scene
+
+# All the variables of a scene with scripts, as JSON.
+VARIABLES_BYTES = 8 * MB
 
 KEPT = "templates"
 SCOPES = ("global", "initial", "local", "message")
@@ -54,6 +59,15 @@ def message_variables(scene: Scene, index: int) -> Json:
         return dict(read(index))
     earlier = (variables_of(scene.chat[at]) for at in range(index, -1, -1))
     return next(filter(None, earlier), {})
+
+
+def check_limits(scene: Scene) -> None:
+    """What is stored must read back, also from within a scene record or a chat."""
+    data = jsonio.dumps([[scene.variables]])
+    with naming(place="the variables"):
+        if len(data) > VARIABLES_BYTES:
+            raise TavError(f"would be larger than {VARIABLES_BYTES // MB} MB")
+        jsonio.loads(data)
 
 
 def restore(scene: Scene, snapshot: bytes) -> None:

@@ -18,9 +18,9 @@ MVU_NESTING = 64
 
 STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`(?:[^`\\]|\\.)*+`"""
 _STRING = re.compile(STRING, re.DOTALL)
-_SPACE = re.compile(r"(?:\s|//[^\n]*|/\*.*?(?:\*/|\Z))*+", re.DOTALL)
+_SPACE = re.compile(r"(?:\s|(?://|# )[^\n]*|/\*.*?(?:\*/|\Z))*+", re.DOTALL)
 _KEY = re.compile(r"[^:,{}\[\]\n]+")
-_WORD = re.compile(r"(?:\([^()\n]*+\)|(?!\s//)[^,}\]\n])++")
+_WORD = re.compile(r"(?:\([^()\n]*+\)|(?!\s//|\s# )[^,}\]\n])++")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 _ESCAPES = dict(zip("nrtbfv0\n", [*"\n\r\t\b\f\v\0", ""], strict=True))
 _WORDS = {"true": True, "false": False, "null": None, "undefined": None}

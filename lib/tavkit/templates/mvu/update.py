@@ -8,7 +8,7 @@ from tavkit.base import javascript as js
 from tavkit.base import jsonio
 from tavkit.base.errors import Finding, Report, TavError
 from tavkit.base.jsonio import Json
-from tavkit.base.text import one_line
+from tavkit.base.text import clip, one_line
 from tavkit.templates.mvu import literals, schema
 from tavkit.templates.mvu.commands import ADD, INSERT, MOVE, REMOVE, SET, Command
 
@@ -20,6 +20,7 @@ Validate = Callable[[Json], Json]
 
 _MISSING: Any = object()
 _MOST_WARNINGS = 10
+_LONGEST_NOTE = 2000
 
 
 class Refused(TavError):
@@ -31,8 +32,8 @@ def update(
 ) -> None:
     """Apply commands to a message's variables. A card's own schema replaces the inferred one."""
     known = variables.get("schema")
-    closed = isinstance(known, dict) and not validate
-    state = _State(variables["stat_data"], variables["schema"] if closed else schema.OPEN, closed)
+    shape = known if isinstance(known, dict) and not validate else schema.OPEN
+    state = _State(variables["stat_data"], shape, classic=not validate)
     notes: list[tuple[list[str], str]] = []
     skipped = 0
     for number, command in enumerate(found):
@@ -46,7 +47,7 @@ def update(
                 text = one_line(command.text, 80)
                 report(Finding("mvu-skipped", f"{text} was skipped: {error.cause}"))
     variables["stat_data"] = state.data
-    if closed and notes:
+    if shape is known and notes:
         variables["schema"] = schema.inferred(state.data, known)
     variables["display_data"] = _noted(copied(state.data), notes)
     variables["delta_data"] = _noted({}, notes)
@@ -63,10 +64,13 @@ def member(holder: Any, key: str, default: Any = None) -> Any:
 
 
 class _State:
-    """Each verb checks all that it needs before it changes anything, and returns the new value."""
+    """Each verb checks all that it needs before it changes anything.
 
-    def __init__(self, data: Json, shape: Json, closed: bool) -> None:
-        self.root, self.shape, self.closed = {"": data}, shape, closed
+    `classic` is for cards without a schema of their own: paths must exist, and pairs count.
+    """
+
+    def __init__(self, data: Json, shape: Json, *, classic: bool) -> None:
+        self.root, self.shape, self.classic = {"": data}, shape, classic
 
     @property
     def data(self) -> Json:
@@ -109,7 +113,7 @@ class _State:
 
     def is_pair(self, value: Any) -> bool:
         """Whether it is `[value, "description"]`."""
-        if not self.closed or self.shape.get("strictSet") or not isinstance(value, list):
+        if not self.classic or self.shape.get("strictSet") or not isinstance(value, list):
             return False
         return len(value) == 2 and isinstance(value[1], str) and not isinstance(value[0], list)
 
@@ -118,7 +122,7 @@ class _State:
             raise Refused("stat_data must stay an object")
         holder = self.find(path[:-1]) if path else self.root
         key = path[-1] if path else ""
-        if self.is_pair(old := self.find(path)):
+        if self.is_pair(old := self.find(path)) and not isinstance(value, list):
             old[0] = value
         elif isinstance(holder, list) and old is not _MISSING:
             holder[int(key)] = value
@@ -131,7 +135,7 @@ class _State:
 
     def set(self, path: list[str], values: list[Any]) -> None:
         value = values[-1]
-        if self.closed:
+        if self.classic:
             self.existing(path)
         if _is_number(self.plain(path)) and isinstance(value, str):
             value = _number(js.number(value), literals.whole)
@@ -155,7 +159,7 @@ class _State:
     def insert(self, path: list[str], values: list[Any]) -> None:
         holder, shape = self.find(path), schema.at(self.shape, path)
         key = js.string(values[0]) if values[1:] else None
-        if holder is None or (holder is _MISSING and not self.closed):
+        if holder is None or (holder is _MISSING and not self.classic):
             is_list = key == "-" or (key is None and not isinstance(values[0], dict))
             self.put(path, holder := [] if is_list else {})
             shape = schema.OPEN
@@ -237,7 +241,7 @@ def _later(date: Any, millis: float) -> str:
 def _shown(value: Any) -> str:
     if value is _MISSING:
         return "undefined"
-    return value if isinstance(value, str) else jsonio.dumps(value).decode()
+    return clip(value if isinstance(value, str) else jsonio.dumps(value).decode(), _LONGEST_NOTE)
 
 
 def _noted(data: Json, notes: list[tuple[list[str], str]]) -> Json:
