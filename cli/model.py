@@ -11,6 +11,7 @@ from tavkit import files
 from tavkit.base import jsonio
 from tavkit.base.errors import Finding, TavError, surviving
 from tavkit.base.jsonio import Json
+from tavkit.base.text import printable
 from tavkit.config import Config
 from tavkit.workflows.model import open_model, request_parts
 
@@ -121,7 +122,14 @@ def send(
 def _records(text: str | None) -> Iterator[tuple[str, str, Any]]:
     if text not in (None, "-"):
         return iter([("", "", {"messages": [{"role": "user", "content": text}]})])
-    return files.read_records(options.or_stdin(["-"] if text else []), messages.report)
+    return files.read_records(options.or_stdin(["-"] if text else []), _report_input)
+
+
+def _report_input(finding: Finding) -> None:
+    if finding.severity == "error" and finding.pointer.startswith("line 1,"):
+        hint = "Pipe in {messages} records, and give plain text as the argument"
+        finding = finding._replace(message=f"{finding.message}. {hint}")
+    messages.report(finding)
 
 
 class _Live:
@@ -133,7 +141,7 @@ class _Live:
         self.open_line: str | None = None  # The kind of text that the cursor stands after.
 
     def text(self, piece: str) -> None:
-        self._write("text", styled(piece))
+        self._write("text", printable(piece))
 
     def reasoning(self, piece: str) -> None:
         self._write("reasoning", styled(piece, dim=True))

@@ -15,7 +15,7 @@ from .command import group
 from .findings import LINT_FORMATS, emit_findings, lint_options
 from .messages import report
 from .model_options import profile
-from .output import emit, write
+from .output import chosen_format, emit, write
 
 if TYPE_CHECKING:
     from tavkit.workflows.prefs_edit import Editor, Outcome
@@ -163,10 +163,14 @@ def use(provider: str, model: str | None, **where: Any) -> None:
 def list_(profile: str | None) -> None:
     """List the models of every channel.
 
+    In the table, * marks dsh's default, and + the model that another channel would use.
+
     $ tav prefs list
     """
-    columns = ("provider", "model", "effort", "efforts", "retries", "selected", "default")
-    emit(Preferences.read(Config(), profile).listing(), columns=columns)
+    rows = Preferences.read(Config(), profile).listing()
+    if chosen_format() == "table":
+        rows = (row | {"": "*" if row["default"] else "+" * row["selected"]} for row in rows)
+    emit(rows, columns=("", "provider", "model", "effort", "efforts", "retries"))
 
 
 @prefs.command()

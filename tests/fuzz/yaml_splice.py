@@ -2,8 +2,10 @@
 
 import json
 import random
+from contextlib import suppress
 from pathlib import Path
 
+from tavkit.base.errors import TavError
 from tavkit.base.text import decode
 from tavkit.prefs.spans import load
 from tavkit.prefs.splice import rewrite
@@ -17,10 +19,16 @@ TEXTS = [
     b"a:\n- - 1\n  - 'two\n    lines'\n-\n- &x\n  k: plain\n    goes on\n- *x\n",
 ]
 SEEDS = [text + b"seed" for text in (*TEXTS, *map(Path.read_bytes, sorted(SAMPLES.iterdir())))]
+SEEDS.append(b"# Three chan:\n- \r 1*  - -{ a:\n- - 1+  - -o a:Bus")
 VALUES = [None, True, 3, "off", "4.5", "a: b #c", "x\ny", Tagged("f(1, 2)"), [], {}, [{"k": [1]}]]
 
 
 def run(data: bytes) -> None:
+    with suppress(TavError):
+        edit(data)
+
+
+def edit(data):
     text, dice = decode(data[:-4]), random.Random(data[-4:])
     value = load(text)
     holders = [item for _, item in walk(value, ()) if isinstance(item, dict | list)]

@@ -51,7 +51,7 @@ def test_a_batch_goes_on_past_bad_records_and_failed_answers(tav, mock):
 def test_plain_text_on_stdin_is_not_taken_for_no_input(tav, mock):
     mock.configure(tav)
     assert tav("model", "send", stdin="") == []
-    assert "JSON" in tav.fails("model", "send", stdin="Hello\n")
+    assert "as the argument" in tav.fails("model", "send", stdin="Hello\n")
     assert mock.requests == []
 
 

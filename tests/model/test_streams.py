@@ -108,6 +108,13 @@ def test_less_than_a_whole_answer_is_a_failure(connect, mock, step, code):
     assert caught.value.code == code
 
 
+@pytest.mark.parametrize("body", [{"error": {"message": "No"}}, {"error": "No"}, {"detail": "No"}])
+def test_a_refusal_is_told_in_the_servers_words(connect, mock, body):
+    mock.script(document(body, 422))
+    with pytest.raises(ModelError, match=r"^mock/chat: HTTP 422: No$"):
+        connect().send(HELLO)
+
+
 def test_a_caller_may_take_an_answer_that_met_the_token_limit(connect, mock):
     mock.script(reply("Half an", finish="length"), reply(reasoning="Hm", finish="length"))
     client = connect()

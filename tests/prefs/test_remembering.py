@@ -168,7 +168,8 @@ def test_list_shows_every_model(tav, home):
         ("deepseek-v4-pro", "high", ["off", "high", "max"], True, True),
         ("small-chat", None, [], False, False),
     ]
-    assert "off, high, max" in tav.on_terminal("prefs", "list", env={"COLUMNS": "120"})
+    first = tav.on_terminal("prefs", "list").splitlines()[2]
+    assert " ".join(first.split()) == "* team-gateway deepseek-v4-pro high off, high, max default"
 
 
 def test_with_no_settings_a_deepseek_key_is_enough(tav):

@@ -31,8 +31,11 @@ EDITS = {
     "a key with no colon": ("{a, b}", "{a: 1, b}"),
     "a pair with no braces": ("[a: 1]", "[{a: 1, b: 2}]"),
     "CRLF and no last line end": ("a: 1\r\nb: 2", "a: 1\r\nb: 2\r\nc: 3"),
+    "CR alone": ("a:\r  b: 1\r", "a:\r  b: 1\r  c: 2\r"),
+    "a stray CR": ("# c\n- \r x\n- y", "# c\n- \r x\n- z\n- y"),
     "after a block scalar": ("a: |\n  # text\n\nz: 1\n", "a: |\n  # text\nb: 2\n\nz: 1\n"),
     "after wide characters": ("a: 主😀\nb: 1\n", "a: 主😀\nb: 2\n"),
+    "a surrogate's escape": ('a: "\\ud83d!"\nb: 1\n', 'a: "\\ud83d!"\nb: 2\n'),
     "a tag stays": ("a: !!js f(1, 2)\nb: 1\n", "a: !!js f(1, 2)\nb: 2\n"),
     "an alias is changed alone": ("a: &p {n: 1}\nb: *p # c\n", "a: &p {n: 1}\nb: {n: 2} # c\n"),
     "an anchor is changed alone": ("a: &p {n: 1}\nb: *p\n", "a: &p {n: 2}\nb: {n: 1}\n"),
@@ -65,6 +68,9 @@ def test_a_tagged_value_is_not_its_text():
     assert rewrite("a: !!js x\n", {"a": "x"}) == "a: x\n"
 
 
-def test_a_style_that_cannot_be_edited_is_refused():
+@pytest.mark.parametrize(
+    ("text", "wanted"), [("? a\n? b\n", {"a": {"x": 1}, "b": None}), ("\n? |+\n \n?", {"\n": None})]
+)
+def test_a_style_that_cannot_be_edited_is_refused(text, wanted):
     with pytest.raises(TavError, match="Edit it by hand"):
-        rewrite("? a\n? b\n", {"a": {"x": 1}, "b": None})
+        rewrite(text, wanted)

@@ -7,6 +7,7 @@ from tavkit.base import jsonio
 from tavkit.base.errors import TavError
 
 _STATUS_CODES = {401: "AUTH", 402: "QUOTA", 403: "AUTH", 408: "TIMEOUT", 429: "RATE_LIMIT"}
+_WRAPPERS = ("error", "message", "detail")
 # A spent account also answers 429, and waiting does not mend it.
 _SPENT = r"insufficient[ _-](quota|balance|credit)|(balance|credits?) (exhausted|depleted)"
 
@@ -26,7 +27,7 @@ def refusal(status: int, body: Any) -> ModelError:
     code = _STATUS_CODES.get(status, "SERVER" if status >= 500 else "INVALID_REQUEST")
     if code != "AUTH" and re.search(_SPENT, str(body), re.IGNORECASE):
         code = "QUOTA"
-    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+    while isinstance(body, dict) and (inner := next(filter(None, map(body.get, _WRAPPERS)), None)):
         body = inner
     detail = body if isinstance(body, str) else jsonio.dumps(body).decode()
     return ModelError(code, f"HTTP {status}: {detail}" if detail.strip() else f"HTTP {status}")

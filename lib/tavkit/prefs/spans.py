@@ -10,9 +10,11 @@ from typing import Any
 import yaml
 
 from tavkit.base import yamlio
+from tavkit.base.errors import TavError
 from tavkit.prefs.values import Tagged
 
 _CORE_TAG = "tag:yaml.org,2002:"
+_SLOW = r"\\u[dD][89a-fA-F]"  # What libyaml refuses, and `yamlio` reads without it.
 _DANGLING = object()  # An alias whose anchor has just been edited away.
 
 
@@ -48,8 +50,9 @@ class Tree:
         self.text = text
         self.leaves: list[Node] = []
         self._anchors: dict[str, Any] = {}
+        fast = yaml.__with_libyaml__ and not re.search(_SLOW, text)
         self._events: Iterator[Any] = yaml.parse(
-            text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+            text, yaml.CBaseLoader if fast else yaml.BaseLoader
         )
         first = next((event for event in self._events if isinstance(event, yaml.NodeEvent)), None)
         self.root = self._node(first) if first else None
@@ -85,6 +88,8 @@ class Tree:
                 node.keys.append(self._node(event))
                 event = next(self._events)
             node.items.append(self._node(event))
+        if len(set(names)) < len(names):  # An edit has made one key into another.
+            raise TavError("a key is repeated")
         values = [item.value for item in node.items]
         node.value = dict(zip(names, values, strict=True)) if is_mapping else values
         node.has_brackets = node.is_flow and event.end_mark.index > event.start_mark.index

@@ -16,6 +16,7 @@ import yaml
 from tavkit.base.errors import TavError
 from tavkit.prefs import spans, spelling
 from tavkit.prefs.spans import Node
+from tavkit.prefs.values import walk
 
 _MOST_PASSES = 1000
 _COMMENT = r"(?<![^\s,\[{])#[^\r\n]*"
@@ -30,7 +31,9 @@ class _Edit(NamedTuple):
 def rewrite(text: str, wanted: Any) -> str:
     """The text, changed so that `spans.load` reads it as `wanted`. None leaves only comments."""
     try:
-        for _ in range(_MOST_PASSES):
+        # A pass settles an old or a new node, so any more of them would be going round in circles.
+        nodes = len(text) + sum(1 for _ in walk(wanted, ()))
+        for _ in range(min(nodes + 1, _MOST_PASSES)):
             if not (edits := _Pass(text).edits(wanted)):
                 break
             text = _apply(text, edits)
@@ -83,11 +86,13 @@ class _Pass:
     """The edits of one pass do not overlap: a collection that is resized is not also entered."""
 
     def __init__(self, text: str) -> None:
+        first_break = re.search(r"\r\n?|\n", text)
+        self.newline = first_break[0] if first_break else "\n"
+        text = re.sub(r"\r(?!\n)", "\n", text)  # Every place stays where it is.
         tree = spans.Tree(text)
         self.text, self.root = text, tree.root
         self.skeleton = tree.skeleton()
         self.bare = re.sub(_COMMENT, lambda found: " " * len(found[0]), self.skeleton)
-        self.newline = "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
         nested = re.search(r"(?m)^x+: *\r?\n\s*?^( +)x", self.bare)
         self.step = len(nested[1]) if nested else 2
 
