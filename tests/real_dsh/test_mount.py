@@ -214,6 +214,13 @@ def test_a_prompt_goes_through_when_tav_is_gone(mounted, tav, mock):
     assert mounted.ask(QUESTION) == "ok"
 
 
+def test_a_prompt_goes_through_when_the_hook_hangs(mounted, tav):
+    hanging = {"command": "sleep", "args": ["600"], "timeoutMs": 500}
+    with (tav.dsh / "cordis.patch.yml").open("a") as patch:
+        patch.write(f"- {json.dumps({'id': 'tav-recall', 'config': hanging})}\n")
+    assert mounted.ask(QUESTION) == "ok"
+
+
 def test_after_uninstall_dsh_runs_as_before(dsh, tav, mock):
     def settings():
         paths = (path for path in tav.dsh.rglob("*") if "sessions" not in path.parts)

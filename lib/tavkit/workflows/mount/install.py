@@ -93,14 +93,15 @@ def _opened(config: Config, dry_run: bool) -> Iterator[Home]:
 
 
 def _refuse_clashes(home: Home) -> None:
-    profiles = map(documents.YamlDocument, sorted(home.path.glob(f"profiles/*/{PATCH}")))
-    for patch in (home.patch, *profiles):
-        entries = patch.value if isinstance(patch.value, list) else []
-        entries = [entry for entry in entries if isinstance(entry, dict)]
-        moved = patch is not home.patch and next(iter(rows.ours(entries).values()), None)
-        if row := rows.clash(entries) or moved:
+    found = {home.patch.path: rows.clash(home.entries)}
+    for path in sorted(home.path.glob(f"profiles/*/{PATCH}")):
+        with naming(path):
+            entries = rows.entries_of(documents.YamlDocument(path).value)
+        found[path] = rows.clash(entries) or next(iter(rows.ours(entries).values()), None)
+    for path, row in found.items():
+        if row:
             cause = f"already mounts tav, in the row {row.get('id')}"
-            raise TavError(cause, file=patch.path, hint="Remove that row, and run this again")
+            raise TavError(cause, file=path, hint="Remove that row, and run this again")
 
 
 def _is_due(home: Home, name: str, force: bool, report: Report) -> bool:
