@@ -6,7 +6,8 @@ from tavkit.recall.hits import Hit
 from tavkit.recall.words import is_question, query_terms, terms
 
 _COMPARED = 20  # Places at the top whose hits give way to newer ones.
-_ALIKE = 0.4
+_ALIKE = 0.5  # The share of their words, less the stop words, that like facts have in common.
+_ALIKE_IN_FRAME, _SENTENCE = 0.4, 14  # Or of all their words, if they have no more than a sentence.
 _READ = 600  # Characters. A fact is short.
 
 
@@ -15,13 +16,15 @@ def newer_first(hits: list[Hit]) -> list[Hit]:
 
     @cache
     def wordings(hit: Hit) -> tuple[set[str], set[str]]:
-        """Two facts are alike in their subject, or in the frame of their sentence."""
         text = hit.item.text[:_READ]
         return set(query_terms(text)), set(terms(text))
 
     def is_alike(one: Hit, other: Hit) -> bool:
-        pairs = zip(wordings(one), wordings(other), strict=True)
-        return any(2 * len(a & b) >= _ALIKE * (len(a) + len(b)) for a, b in pairs)
+        (topics, frame), (other_topics, other_frame) = wordings(one), wordings(other)
+        return _shared(topics, other_topics) >= _ALIKE or (
+            max(len(frame), len(other_frame)) <= _SENTENCE
+            and _shared(frame, other_frame) >= _ALIKE_IN_FRAME
+        )
 
     order: dict[Hit, None] = {}
     for old in hits[:_COMPARED]:
@@ -36,6 +39,10 @@ def newer_first(hits: list[Hit]) -> list[Hit]:
         hit.add("newer", score - hit.score)
         hit.score = score
     return list(order)
+
+
+def _shared(one: set[str], other: set[str]) -> float:
+    return 2 * len(one & other) / (len(one) + len(other) or 1)
 
 
 def _may_replace(new: Hit, old: Hit) -> bool:

@@ -48,14 +48,16 @@ def words(text: str) -> list[str]:
             continue
         for unspaced, characters in groupby(token, is_unspaced):
             run = "".join(characters)
-            found += [*run, *map(add, run, run[1:])] if unspaced else [run]
+            found += [*run, *map(add, run, run[1:])] if unspaced else [run[:_LONGEST_TERM]]
     return found
 
 
 @lru_cache(maxsize=1 << 17)
 def stem(word: str) -> str:
     """The term of a word."""
-    if not word.isascii() or not word.isalpha():
+    if not word.isascii():
+        return word
+    if not word.isalpha():
         return word[:_LONGEST_TERM]
     # A stemmer must not be shared between threads, and costs less to make than to guard.
     return str(Stemmer.Stemmer("english", 0).stemWord(PLAIN_FORMS.get(word, word)[:_LONGEST_TERM]))

@@ -97,7 +97,9 @@ class Shelf:
 
     def versions(self, keys: Iterable[int]) -> list[Item]:
         """The items with these keys, on every branch."""
-        return self.select(f"key IN {LISTED} AND {IN_SCOPE}", keys, using="items_by_key")
+        rows = f"""SELECT row FROM json_each(:list) CROSS JOIN items INDEXED BY items_by_key
+            ON items.key = value AND {IN_SCOPE}"""
+        return self.select(f"row IN ({rows})", sorted(keys))  # In order, they share pages.
 
     def with_keys(self, keys: Iterable[int]) -> dict[int, Item]:
         return {item.key: item for item in self.versions(keys) if self.sees(item.position)}
@@ -166,8 +168,9 @@ class Shelf:
 
     def forgotten(self, among: Iterable[int] | None = None) -> set[int]:
         query = "SELECT key FROM forgotten WHERE scope = :scope"
-        rows = self.run(query) if among is None else self.run(f"{query} AND key IN {LISTED}", among)
-        return {key for (key,) in rows}
+        if among is None or not self.run(query).fetchone():
+            return {key for (key,) in self.run(query)}
+        return {key for (key,) in self.run(f"{query} AND key IN {LISTED}", among)}
 
     def is_indexed(self) -> bool:
         """Whether the index knows of every stored item, and of no other."""

@@ -97,8 +97,10 @@ def _index(shelf: Shelf, positions: Sequence[int], items: Iterable[Item], *, add
         by_word = chunks[chunk]
         for word in item.index_words():
             by_word[word].append(place)
-    for chunk, by_word in chunks.items():
-        by_term: dict[str, list[int]] = defaultdict(list)
-        for word, places in by_word.items():  # A word is stemmed once, not at every use.
-            by_term[word if ":" in word else stem(word)] += places
+    for chunk, by_term in chunks.items():
+        # A word is stemmed once, not at every use.
+        changed = [(word, stem(word)) for word in by_term if word.isascii() and ":" not in word]
+        moved = [(term, by_term.pop(word)) for word, term in changed if term != word]
+        for term, places in moved:
+            by_term[term] += places
         postings.change(shelf.db, shelf.id, chunk, by_term, add=add)

@@ -51,20 +51,17 @@ def change(
     """Add or remove places within one chunk, for each term."""
     query = f"""SELECT term, rowid, count, data FROM postings
         WHERE scope = ? AND chunk = ? AND {_TERMS}"""
-    stored = {row[0]: row[1:] for row in db.execute(query, (scope, chunk, as_list(terms)))}
-    rows, emptied = [], []
-    for term in sorted(terms):
+    ordered, rows, replaced = sorted(terms), [], []
+    stored = {row[0]: row[1:] for row in db.execute(query, (scope, chunk, as_list(ordered)))}
+    for term in ordered:
         rowid, count, data = stored.get(term, (None, 0, b""))
         count, data = _changed(count, data, terms[term], add)
         if count:
-            rows.append((rowid, scope, term, chunk, count, data))
-        else:
-            emptied.append((rowid,))
-    db.executemany("DELETE FROM postings WHERE rowid = ?", emptied)
-    db.executemany(
-        "REPLACE INTO postings (rowid, scope, term, chunk, count, data) VALUES (?, ?, ?, ?, ?, ?)",
-        rows,
-    )
+            rows.append((term, count, data))
+        if rowid:
+            replaced.append((rowid,))
+    db.executemany("DELETE FROM postings WHERE rowid = ?", replaced)
+    db.executemany(f"INSERT INTO postings VALUES ({scope:d}, ?, {chunk:d}, ?, ?)", rows)
 
 
 def sweep(db: Connection, scope: int, positions: Iterable[int]) -> None:
@@ -89,6 +86,8 @@ def as_list(values: Iterable[object]) -> str:
 
 
 def _changed(count: int, data: bytes, places: list[int], add: bool) -> tuple[int, bytes]:
+    if add and not count and len(places) <= _MOST_LISTED:  # Most terms are rare.
+        return _as_listed({*places})
     if count > _MOST_LISTED:
         old = int.from_bytes(data, "little")
     elif not add:
@@ -96,7 +95,7 @@ def _changed(count: int, data: bytes, places: list[int], add: bool) -> tuple[int
     elif count + len(places) <= _MOST_LISTED:
         return _as_listed({*_listed(data), *places})
     else:
-        old = bits.from_positions(_listed(data), CHUNK)
+        old, places = 0, [*_listed(data), *places]
     given = bits.from_positions(places, CHUNK)
     new = old | given if add else bits.without(old, given)
     if (count := new.bit_count()) <= _MOST_LISTED:

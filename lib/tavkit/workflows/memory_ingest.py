@@ -15,14 +15,15 @@ from tavkit.base.jsonio import Json
 from tavkit.config import Config, workspace_of
 from tavkit.recall.items import Item, Scope
 from tavkit.recall.records import keys_of
-from tavkit.store import memory_writes
+from tavkit.store import memory_writes, postings
 from tavkit.store.database import transaction
 from tavkit.store.memory import Memory, Shelf
 from tavkit.workflows.memory import reader_for, storable
 
 OUTCOMES = ("added", "updated", "unchanged", "forgotten", "blank")
 
-_BATCH_BYTES, _ITEM_BYTES = 24 * limits.MB, 200  # Larger batches are quicker, and lock for longer.
+# Larger batches are quicker, and lock for longer. A full one fills a chunk of the index.
+_BATCH_ITEMS, _BATCH_CHARACTERS = postings.CHUNK, 16 * limits.MB
 
 Rows = Iterable[tuple[str, Any]]  # Records, each with its place.
 
@@ -34,7 +35,7 @@ class Intake:
         self.memory, self.config, self.report = memory, config, report
         self.counts: Counter[str] = Counter(dict.fromkeys(OUTCOMES, 0))
         self._waiting: dict[Scope, dict[int, Item]] = defaultdict(dict)
-        self._room = _BATCH_BYTES
+        self._items = self._characters = 0
         self._is_export = False  # Its records have a `kind`, and keep their order.
         self._scope = cache(self._scope_for)
 
@@ -59,12 +60,14 @@ class Intake:
                 self.counts["blank"] += 1
             elif key not in waiting or self._repeat(waiting[key], item):
                 waiting[key] = item
-                self._room -= _ITEM_BYTES + len(text)
-                if self._room <= 0:
+                self._items += 1
+                self._characters += len(text)
+                if self._items >= _BATCH_ITEMS or self._characters >= _BATCH_CHARACTERS:
                     self.flush()
 
     def flush(self) -> None:
-        waiting, self._waiting, self._room = self._waiting, defaultdict(dict), _BATCH_BYTES
+        waiting, self._waiting = self._waiting, defaultdict(dict)
+        self._items = self._characters = 0
         for scope, items in waiting.items():
             with transaction(self.memory.db):
                 self._write(self._memory_of(scope), items)
