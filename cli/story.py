@@ -102,7 +102,7 @@ def tree(session: Session) -> None:
 
     $ tav story tree --story mira-1
     """
-    emit(reading.tree(session), columns=("id", "parent", "text"), view=views.branch)
+    emit(reading.tree(session), columns=("id", "parent", "text"), view=views.tree())
 
 
 @click.command(cls=Command)

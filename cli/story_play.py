@@ -185,7 +185,7 @@ class Player:
         floors = list(reading.tree(self.session))
         if (left_out := len(floors) - _TREE_LINES) > 0:
             _note(f"`tav story tree` shows the {left_out} floors before these.")
-        write_styled("".join(views.branch(one) + "\n" for one in floors[-_TREE_LINES:]) + "\n")
+        write_styled("\n".join(map(views.tree(), floors[-_TREE_LINES:])) + "\n\n")
 
     def remember(self, text: str) -> None:
         note = memories.add_note(self.session, text)

@@ -1,5 +1,8 @@
 """How floors look on a terminal."""
 
+from collections.abc import Callable
+from itertools import chain, repeat
+
 from tavkit.base.jsonio import Json
 from tavkit.base.text import one_line, printable
 from tavkit.workflows.stories.reading import Display
@@ -40,10 +43,15 @@ def place(record: Json) -> str:
     return " · ".join(parts)
 
 
-def branch(record: Json) -> str:
-    """One line of the tree. The head's own line is the leftmost, and is drawn solid."""
+def tree() -> Callable[[Json], str]:
+    """Draws a tree's floors in turn. The head's own line is the leftmost, and is drawn solid."""
+    corners = chain(["┌─"], repeat("├─"))
+    return lambda record: _branch(record, next(corners))
+
+
+def _branch(record: Json, corner: str) -> str:
     indent = min(record["indent"], _DEEPEST)
-    rails = "│ " * (indent - 1) + "├─" if record["opens"] else "│ " * indent
+    rails = "│ " * (indent - 1) + corner if record["opens"] else "│ " * indent
     mark = "●" if record["current"] else "○"
     swipe = "" if record["swipe"] == "1/1" else f" {record['swipe']}"
     place = f"{record['floor']} {record['id']}{swipe}"

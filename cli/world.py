@@ -9,7 +9,7 @@ from tavkit.workflows.stories.session import Session
 
 from . import options
 from .command import group
-from .output import emit
+from .output import emit, table
 from .story_options import on_story, text_or_stdin
 
 _COLUMNS = ("id", "text", "keys", "ref", "expires")
@@ -98,4 +98,5 @@ def _change(
     session: Session, kind: str, text: str, ref: str | None, keys: Sequence[str], until: str | None
 ) -> None:
     expires = facts.expiry(until, session.now) if until else None
-    emit([facts.change(session, kind, text, ref, keys=keys, expires=expires)])
+    made = facts.change(session, kind, text, ref, keys=keys, expires=expires)
+    emit([made], view=lambda change: table([change], ("type", *_COLUMNS)).rstrip("\n"))
