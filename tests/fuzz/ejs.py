@@ -1,5 +1,6 @@
 """The EJS parser and compiler."""
 
+from tavkit.base.errors import TavError
 from tavkit.templates import compiler, syntax
 
 SEEDS = [
@@ -12,7 +13,10 @@ SEEDS = [
 def run(data: bytes) -> None:
     text = data.decode("utf-8", "replace")
     assert len(syntax.without_tags(text)) <= len(text)
-    pieces = syntax.parse(text)
+    try:
+        pieces = syntax.parse(text)
+    except TavError:
+        return
     lines = [piece.line for piece in pieces]
     assert lines == sorted(lines)
     assert all(1 <= line <= text.count("\n") + 1 for line in lines)

@@ -1,7 +1,9 @@
 """MVU's commands, on closed and on open data, and its initial values."""
 
+from contextlib import suppress
+
 from tavkit.base import jsonio
-from tavkit.base.errors import ignore
+from tavkit.base.errors import TavError, ignore
 from tavkit.templates.mvu import initial
 from tavkit.templates.mvu.commands import commands
 from tavkit.templates.mvu.update import update
@@ -35,4 +37,5 @@ def run(data: bytes) -> None:
         assert isinstance(variables["stat_data"], dict)
         # What is stored must read back.
         assert jsonio.loads(jsonio.dumps(variables)).keys() == variables.keys()
-    initial.load({}, "book", initial.values(text))
+    with suppress(TavError):
+        initial.load({}, "book", initial.values(text))

@@ -71,8 +71,9 @@ def test_render_with_first_values_and_as_each_kind_of_text(tav):
         [result] = tav(*render, text, "--as", use)
         assert result["variables"]["message"]["stat_data"] == {"trust": trust}
     assert tav(*render, "Hi", "--as", "display")[0]["text"] == "Hi\n\n<StatusPlaceHolderImpl/>"
-    tav.write("vars.yaml", "- 1\n")
-    assert "vars.yaml: initial values must be an object" in tav.fails(*render, "")
+    for content, cause in (("- 1\n", "must be an object"), ('{"a": [1,', "invalid JSON")):
+        tav.write("vars.yaml", content)
+        assert cause in tav.fails(*render, "")
 
 
 def test_a_prompt_without_templates_starts_no_engine(tav):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from prompt_scenes import books, card, message, scene
+from prompt_scenes import books, build, card, message, scene
 from tavkit.base.errors import TavError
 from tavkit.templates import messages
 from tavkit.templates.mvu import literals
@@ -173,6 +173,10 @@ def test_a_chat_file_is_replayed_from_its_last_stored_variables():
     assert render("<%= variables.stat_data.hp %>", chat=log, books=shelf) == "13"
     log[1]["variables"] = [{"stat_data": {"hp": 50}, "initialized_lorebooks": ["Atlas"]}]
     assert render("<%= variables.stat_data.hp %>", chat=log, books=shelf) == "51"
+    log[2]["variables"] = [{"other": 1}]
+    assert render("<%= variables.stat_data.hp + variables.other %>", chat=log, books=shelf) == "52"
+    redone = build(chat=log, books=shelf, type="swipe")
+    assert redone.variables["message"]["stat_data"] == {"hp": 50}
 
 
 @pytest.mark.parametrize("scope", ["message", "local", "initial"])

@@ -7,6 +7,7 @@ from copy import copy
 from dataclasses import replace
 
 from tavkit.base.jsonio import Json
+from tavkit.lore.history import Chat
 from tavkit.prompt import outgoing
 from tavkit.prompt.blocks import Block, Omission, sources
 from tavkit.prompt.budget import REPLY_TOKENS, price
@@ -25,7 +26,8 @@ class Scripting:
     def __init__(self, draft: Draft) -> None:
         self.draft, self.scene, self.retry = draft, draft.scene, draft.retry
         self.survey, chat = draft.survey, draft.scene.chat
-        chat = chat[:-1] if self.scene.type == "swipe" else chat
+        if self.scene.type == "swipe" and chat:
+            chat = Chat(chat).first(len(chat) - 1)
         self.runner = Runner(replace(self.scene, chat=draft.whole_chat), GENERATING, chat)
         self.runner.seed = self.retry.seed
         kept = stored.kept(self.scene)

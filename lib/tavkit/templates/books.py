@@ -8,7 +8,7 @@ from tavkit.base.jsonio import Json
 from tavkit.formats.books import to_world_info
 from tavkit.lore.scan import activate
 from tavkit.scene import Scene, ScopedBook
-from tavkit.templates.entries import INITVAR, Scripted, Source, Survey
+from tavkit.templates.entries import INITVAR, Scripted, Source, Survey, in_order
 from tavkit.templates.runner import Runner
 
 # What `activewi` lifts when it is told to force an entry.
@@ -34,7 +34,7 @@ class Prepared:
         self.runner = runner
         self.unmet: list[Scripted] = []  # Entries whose `@@if` is false.
         self._changes: dict[str, dict[str, Json]] = {}
-        for scripted in sorted(survey.entries, key=lambda one: one.entry.whole("order") or 0):
+        for scripted in in_order(survey.entries):
             is_wanted = (scripted.book, scripted.entry.slot) in wanted
             if scripted.job not in ("", INITVAR) and scripted.runs(survey.which):
                 self._change(scripted.book, scripted.entry.slot, {"disable": True})
@@ -62,10 +62,9 @@ class Prepared:
         if "@@preprocessing" in decorators:
             # What it prints is text, though it goes through the templates again.
             body = runner.render(runner.expand(scripted.source), about).replace("<%", "<%%")
+            label = f"a key of {scripted.entry.label}"
             for field in ("key", "keysecondary"):
-                keys = (
-                    Source(f"a key of {scripted.entry.label}", k) for k in data.get(field) or ()
-                )
+                keys = (Source(label, key) for key in data.get(field) or ())
                 changes[field] = [runner.render(key, about) for key in keys]
         elif "@@private" in decorators and "<%" in body:
             body = f"<% await (async () => {{ %>{body}<% }})() %>"
@@ -113,11 +112,8 @@ def matching(scene: Scene, entries: Iterable[Json], text: str) -> list[int]:
 def firing(scene: Scene, entries: list[Scripted], text: str) -> list[Scripted]:
     """The special entries that run for a text, lowest order first. One without keys always may."""
     entries = [one for one in entries if "@@dont_activate" not in one.decorators]
-    rows = [
-        one.entry.data | {"constant": one.entry.constant or not one.entry.keys} for one in entries
-    ]
-    if not all(
-        row["constant"] and one.entry.chance >= 100 for row, one in zip(rows, entries, strict=True)
-    ):
+    plain = [one.entry for one in entries]
+    if any(one.keys or one.chance < 100 for one in plain):
+        rows = [one.data | {"constant": one.constant or not one.keys} for one in plain]
         entries = [entries[at] for at in matching(scene, rows, text)]
-    return sorted(entries, key=lambda one: one.entry.whole("order") or 0)
+    return in_order(entries)

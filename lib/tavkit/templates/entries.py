@@ -1,7 +1,7 @@
 """Lorebook entries that a title or a decorator gives a job of their own."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -90,8 +90,12 @@ def is_special(entry: Entry) -> bool:
     return bool(scripted.job or DECORATORS & scripted.decorators.keys())
 
 
-def every_entry(scene: Scene, sign: str = "") -> Iterator[Scripted]:
-    """The entries of the scene's books, or those whose content holds `sign`."""
+def in_order(entries: Iterable[Scripted]) -> list[Scripted]:
+    return sorted(entries, key=lambda one: one.entry.whole("order") or 0)
+
+
+def every_entry(scene: Scene, sign: str) -> Iterator[Scripted]:
+    """The entries of the scene's books whose content holds `sign`."""
     for scope, name, book in {book.name: book for book in scene.books}.values():
         for slot, data in book["entries"].items():
             if sign in (data.get("content") or ""):

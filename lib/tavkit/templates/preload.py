@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from tavkit.macros import card
 from tavkit.scene import Scene
-from tavkit.templates.entries import Source, every_entry
+from tavkit.templates.entries import Source, every_entry, in_order
 
 _LASTING = r"\b(?:define|setVariableSchema)\s*\(|\bdryRun\b"
 _FIELDS = ("system", "description", "personality", "scenario", "depth_prompt", "jailbreak")
@@ -25,7 +25,7 @@ def sources(scene: Scene) -> Iterator[Source]:
         live = not scripted.entry.disabled or asked or "@@always_enabled" in decorators
         if live and "@@dont_preload" not in decorators and (asked or _lasts(scripted.body)):
             chosen.append(scripted)
-    for scripted in sorted(chosen, key=lambda one: one.entry.whole("order") or 0):
+    for scripted in in_order(chosen):
         label, text, line = scripted.source
         test = scripted.test
         yield Source(label, f"<% if (!({test})) return %>{text}" if test else text, line)

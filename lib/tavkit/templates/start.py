@@ -5,7 +5,7 @@ from contextlib import closing
 from tavkit.base.errors import TavError, ignore
 from tavkit.base.jsonio import Json
 from tavkit.templates import stored
-from tavkit.templates.entries import INITIAL, INITVAR, Scripted, Source, Survey
+from tavkit.templates.entries import INITIAL, INITVAR, Scripted, Source, Survey, in_order
 from tavkit.templates.mvu import initial, schema
 from tavkit.templates.mvu.card_schema import CardSchema
 from tavkit.templates.mvu.commands import commands
@@ -35,21 +35,21 @@ class Variables:
             return
         # A chat from a file holds its variables on its messages, or only their commands.
         chat = scene.chat[:end]
-        holders = (at for at in reversed(range(len(chat))) if stored.variables_of(chat[at]))
-        if (last := next(holders, -1)) >= 0:
-            scene.variables["message"] = copied(stored.variables_of(chat[last]))
-        opening = (chat[0].get("mes") or "") if chat and last < 0 else greeting
-        self._load_books(opening if not chat or not chat[0].get("is_user") else "")
-        if isinstance(self.message.get("stat_data"), dict):
+        held = [(at, found) for at, one in enumerate(chat) if (found := stored.variables_of(one))]
+        last, with_data = next((row for row in held[::-1] if "stat_data" in row[1]), (-1, {}))
+        if held:
+            scene.variables["message"] = copied(with_data | held[-1][1])
+        if chat and not greeting:
+            greeting = "" if chat[0].get("is_user") else chat[0].get("mes") or ""
+        self._load_books(greeting)
+        if "stat_data" in self.message:
             for message in chat[last + 1 :]:
                 self.apply(message.get("mes") or "", quietly=True)
 
     def apply(self, text: str, *, after: int = 0, quietly: bool = False) -> None:
         """Carry out the MVU commands of a message, but for those that end by offset `after`."""
         # Older chats hold MVU's data among the chat's variables.
-        scopes = (
-            (self.scene.variables.get(name) or {}) for name in ("message", "local", "initial")
-        )
+        scopes = filter(None, map(self.scene.variables.get, ("message", "local", "initial")))
         data = next((scope["stat_data"] for scope in scopes if "stat_data" in scope), None)
         if not isinstance(data, dict):
             return
@@ -65,7 +65,7 @@ class Variables:
         # Cards for other front ends leave theirs enabled.
         entries = entries or [one for one in self.survey.entries if one.job == INITIAL]
         started = stored.kept(self.scene).get("started", [])
-        for scripted in sorted(entries, key=lambda one: one.entry.whole("order") or 0):
+        for scripted in in_order(entries):
             if scripted.entry.id not in started:
                 # It has a runner of its own, since preloaded entries may read its values.
                 with closing(Runner(self.scene, PREPARING)) as runner:
@@ -92,9 +92,8 @@ class Variables:
             initial.load(message, name, values)
         if message != self.message:
             message["stat_data"] = self.schema.completed(message["stat_data"])
-            self.scene.variables["message"] = message | {
-                "display_data": copied(message["stat_data"])
-            }
+            message["display_data"] = copied(message["stat_data"])
+            self.scene.variables["message"] = message
 
 
 def read_values(source: Source) -> Json:

@@ -1,6 +1,7 @@
 """Rendering one text on a scene, as a prompt, a story or a display would."""
 
 from tavkit import files
+from tavkit.base import jsonio, shapes
 from tavkit.base.errors import naming
 from tavkit.base.jsonio import Json
 from tavkit.base.text import decode
@@ -11,10 +12,13 @@ from tavkit.templates import messages, stored
 
 def read_values(path: str) -> Json:
     """Initial variables from a file of JSON or YAML."""
-    from tavkit.templates.mvu import initial
+    from tavkit.base import yamlio
 
     with naming(files.display_name(path)):
-        return initial.values(decode(files.read_bytes(path)))
+        text = decode(files.read_bytes(path))
+        values: Json = jsonio.loads(text) if text.lstrip().startswith("{") else yamlio.loads(text)
+        shapes.check(values, dict)
+    return values
 
 
 def render(scene: Scene, text: str, use: str = "prompt", initial: Json | None = None) -> Json:

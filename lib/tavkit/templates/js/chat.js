@@ -3,7 +3,12 @@
 // Ids within a slice of the messages of one role, or of all.
 function messageIds(role, start, end) {
   const bound = (value) => Math.max(-1e9, Math.min(1e9, Math.trunc(value) || 0));
-  return ask('messageIds', role === 'any' ? '' : (role ?? ''), bound(start), end == null ? null : bound(end));
+  return ask(
+    'messageIds',
+    role === 'any' ? '' : (role ?? ''),
+    bound(start),
+    end == null ? null : bound(end),
+  );
 }
 
 const messageTexts = (role, start, end) => ask('messageTexts', messageIds(role, start, end));

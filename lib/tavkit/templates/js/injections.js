@@ -3,7 +3,8 @@ let injections = [];
 const outlets = new Map(); // A placeholder's name: its key and its replacements.
 
 // What is made outside a prompt is for the next one.
-const lasting = (turns) => Math.max(0, Math.floor(turns) || 0) + (api.runType === 'generate' ? 0 : 1);
+const lasting = (turns) =>
+  Math.max(0, Math.floor(turns) || 0) + (api.runType === 'generate' ? 0 : 1);
 
 api.injectPrompt = (key, text, order = 100, sticky = 0, uid = '') => {
   if (turn.dry) return;

@@ -55,7 +55,12 @@ function encoded(value, notes, parents = []) {
 function revived(source, scope) {
   const made = (code) => {
     const body = `with (this) with (__scope) return ${code}`;
-    return new Function('__scope', '__append', '__escape', body).call(api, scope, api.print, escaped);
+    return new Function('__scope', '__append', '__escape', body).call(
+      api,
+      scope,
+      api.print,
+      escaped,
+    );
   };
   // A method has no `function` before it.
   for (const code of [`(${source})`, `Object.values({${source}})[0]`]) {
@@ -121,7 +126,10 @@ function packed(rows) {
     own.forEach(([key, text]) => groups[scope].held.set(key, text));
     return { name, content, scope, stateful: own.length > 0 && !notes.lossy };
   });
-  return { values, scopes: groups.map(({ held }) => [...held].map(([k, text]) => [k, parse(text)])) };
+  return {
+    values,
+    scopes: groups.map(({ held }) => [...held].map(([k, text]) => [k, parse(text)])),
+  };
 }
 
 function unpacked({ values, scopes: saved }) {

@@ -33,7 +33,11 @@ function lookUp(context, args) {
   const holder = books.find((name) => titlesOf(name).exact.has(String(title)));
   const row = holder
     ? titlesOf(holder).exact.get(String(title))
-    : named(books.flatMap((name) => titlesOf(name).rows), title, (one) => [one.title]);
+    : named(
+        books.flatMap((name) => titlesOf(name).rows),
+        title,
+        (one) => [one.title],
+      );
   return [row ? ask('entries', row.book, row.slot)[0] : null, last];
 }
 
@@ -81,7 +85,9 @@ api.getWorldInfoActivatedData = async (book, keywords, condition) =>
 api.activateWorldInfoByKeywords = async (keywords, condition = {}) => {
   const entries = enabledEntries();
   const all = entries.map(({ data }) => data);
-  const chosen = new Set(api.selectActivatedEntries(all, keywords, { disabled: false, ...condition }));
+  const chosen = new Set(
+    api.selectActivatedEntries(all, keywords, { disabled: false, ...condition }),
+  );
   return entries.filter(({ data }) => chosen.has(data)).map((one) => queue(one, condition.force));
 };
 
@@ -96,7 +102,14 @@ async function getchar(name, template, data) {
   const card = await getCharData(name);
   if (!card) return '';
   const { system_prompt, personality, description, scenario, mes_example } = card;
-  const parts = [system_prompt, `name: ${card.name}`, personality, description, scenario, mes_example];
+  const parts = [
+    system_prompt,
+    `name: ${card.name}`,
+    personality,
+    description,
+    scenario,
+    mes_example,
+  ];
   const text = template ?? `<${card.name}>\n${parts.filter(Boolean).join('\n')}\n</${card.name}>`;
   const fields = { ...card.data, first_message: card.first_mes, message_example: mes_example };
   return renderText(this, { text, label: "the card's definition" }, { ...fields, ...data });

@@ -3,7 +3,8 @@
 let mvuSchema = null;
 
 const IMPORT = /(?<=^|[;\n}])\s*import\s*([\w$\s,{}*]*?)\s*(?:from\s*)?(['"])([^'"\n]*)\2/g;
-const EXPORT = /(?<=^|[;\n}])([ \t]*)export\s*(?:default\b|\{[^}]*\}|(?=const|let|var|function|class|async))/g;
+const EXPORT =
+  /(?<=^|[;\n}])([ \t]*)export\s*(?:default\b|\{[^}]*\}|(?=const|let|var|function|class|async))/g;
 
 function asDeclarations(statement, names, _, address) {
   const from = `__import(${stringify(address)})`;
@@ -33,7 +34,9 @@ calls.registerSchema = async ({ number, source }) => {
   const body = source.replace(IMPORT, asDeclarations).replace(EXPORT, '$1');
   let fault = 'it did not call registerMvuSchema';
   const attempt = (work) => (async () => work())().catch((error) => (fault = String(error)));
-  await attempt(() => compile({ number, source: `(async function (p) { with (p) {${body}\n}})` })(page));
+  await attempt(() =>
+    compile({ number, source: `(async function (p) { with (p) {${body}\n}})` })(page),
+  );
   for (const work of started) if (!mvuSchema) await attempt(work);
   turn.schemaPosition = __position;
   return mvuSchema ? null : fault;

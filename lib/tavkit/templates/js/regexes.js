@@ -13,7 +13,11 @@ addKeeper('activateRegex', (home, pattern, replacement, given = {}) => {
   const { basic = !generate && !message, before = !html, order = 100, minDepth, maxDepth } = given;
   const { user = true, assistant = true, worldinfo = false } = given;
   const regex = regexOf(pattern);
-  const stages = { prompt: basic || generate, message: message && before, display: message && html };
+  const stages = {
+    prompt: basic || generate,
+    message: message && before,
+    display: message && html,
+  };
   const options = { stages, generate, user, assistant, worldinfo, minDepth, maxDepth, order };
   const id = String(uuid || `${regex} ${replacement} ${stringify(stages)}`);
   const turns = lasting(Math.min(sticky, 1e9) - 1);
@@ -24,11 +28,13 @@ addKeeper('activateRegex', (home, pattern, replacement, given = {}) => {
   regexes = [...regexes.filter((one) => one !== old), { ...made, done: renewed ? old.done : [] }];
 });
 
-const due = (stage) => regexes.filter((one) => one.options.stages[stage] && !one.done.includes(stage));
+const due = (stage) =>
+  regexes.filter((one) => one.options.stages[stage] && !one.done.includes(stage));
 
 // A passage has a `role`, a `depth` if it is a message of the chat, and `lore` if it is that.
 function reaches(options, { role, depth, lore }) {
-  if (depth === undefined) return options.generate ? (options[role] ?? true) : lore && options.worldinfo;
+  if (depth === undefined)
+    return options.generate ? (options[role] ?? true) : lore && options.worldinfo;
   const outside = depth < (options.minDepth ?? 0) || depth > (options.maxDepth ?? Infinity);
   return !outside && (options[role] ?? options.generate);
 }
@@ -44,7 +50,9 @@ calls.rewrite = (texts, passages, stage) => {
         : String(replacement ?? '').replace(/\{\{match\}\}|\$0(?!\d)/gi, '$$&');
     __position = one.position ?? 0;
     one.done.push(stage);
-    texts = texts.map((text, at) => (reaches(options, passages[at]) ? text.replace(regex, by) : text));
+    texts = texts.map((text, at) =>
+      reaches(options, passages[at]) ? text.replace(regex, by) : text,
+    );
   }
   return texts;
 };

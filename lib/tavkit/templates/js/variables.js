@@ -87,9 +87,11 @@ function getvar(key, given) {
 function checkSchema(key, value) {
   const [name] = whole(key) ? [] : toPath(key);
   const trial = whole(key) ? value : set({ ...cache, [name]: cloneDeep(cache[name]) }, key, value);
-  const issue = variableSchema.safeParse(trial).error?.issues.find(({ code, path }) =>
-    path.length ? whole(key) || String(path[0]) === name : code !== 'unrecognized_keys',
-  );
+  const issue = variableSchema
+    .safeParse(trial)
+    .error?.issues.find(({ code, path }) =>
+      path.length ? whole(key) || String(path[0]) === name : code !== 'unrecognized_keys',
+    );
   if (issue) throw new Error(`the schema refuses ${issue.path.join('.')}: ${issue.message}`);
 }
 
@@ -164,7 +166,9 @@ function delvar(key, index, given) {
   if (index === undefined || index === null) return setvar(key, undefined, given);
   return change(key, given, (value) => {
     if (typeof value === 'string') {
-      return typeof index === 'number' ? [...value].toSpliced(index, 1).join('') : value.replace(index, '');
+      return typeof index === 'number'
+        ? [...value].toSpliced(index, 1).join('')
+        : value.replace(index, '');
     }
     if (!Array.isArray(value)) return unset(value, [index]) && value;
     const at = typeof index === 'number' ? index : value.findIndex((item) => isEqual(item, index));
@@ -201,7 +205,8 @@ for (const name of ['Local', 'Global', 'Message']) {
     inscope: has(scopes[scope], key) ? scope : 'cache',
     ...fixed(given),
   });
-  const indexed = (index, given) => (isObject(index) ? [undefined, fixed(index)] : [index, fixed(given)]);
+  const indexed = (index, given) =>
+    isObject(index) ? [undefined, fixed(index)] : [index, fixed(given)];
   Object.assign(api, {
     [`get${name}Var`]: (key, given) => getvar(key, fixed(given)),
     [`set${name}Var`]: (key, value, given) => setvar(key, value, fixed(given)),

@@ -20,9 +20,9 @@ _CALL = rf"_\.(?P<verb>{'|'.join(_VERBS)})\("
 _OPENING = re.compile(rf"{_CALL}|(?i:<(?P<tag>json_?patch|script)\b[^<>]{{0,200}}>)")
 # A quotation mark opens a string only where a value can start, so an apostrophe does not.
 _TOKEN = re.compile(rf"{_CALL}|(?<=[(\[{{,:])\s*+(?:{literals.STRING})|[()\[\]{{}},]", re.DOTALL)
-_ENDING = re.compile(r"[ \t]*;(?:[ \t]*//([^\n]*))?")
+_ENDING = re.compile(r"[ \t]*;(?:[ \t]*//([^\n]{0,500}))?")
 _FENCE = re.compile(r"\A```[^\n\[{]*|```\Z")
-_STEP = re.compile(r"""\[\s*+(?:"([^"]*)"|'([^']*)'|([^\[\]]*))\s*+\]|"([^"]*)"|([^.\[\]]+)""")
+_STEP = re.compile(r"""\[\s*+(?:"([^"]*)"|'([^']*)'|([^\[\]]*+))\s*+\]|"([^"]*)"|([^.\[\]]+)""")
 # How many times over a message may be read in search of ends that are not there.
 _REREADINGS = 20
 
