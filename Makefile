@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DSH_VERSIONS := 0.1.5rc1 0.2.1rc2
 
-.PHONY: demo test lint docs test-dsh bench clean
+.PHONY: demo test lint docs test-dsh bench fuzz clean
 
 demo: .venv/ready
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
@@ -28,6 +28,10 @@ bench: .venv-bench/ready
 	rm -rf build
 	.venv-bench/bin/pip install -q --no-deps --force-reinstall .
 	.venv-bench/bin/python bench/run.py $(ONLY)
+
+fuzz: .venv/ready-dev
+	$(BIN)/pip install -q atheris
+	$(BIN)/python tests/fuzz/run.py $(NAME)
 
 clean:
 	rm -rf .venv .venv-* build dist *.egg-info

@@ -101,8 +101,6 @@ def _run() -> int:
         messages.say(f"{error.format_message()} See '{path} --help'.")
     except (TavError, click.ClickException) as error:
         messages.say(str(error))
-    except MemoryError:
-        messages.say("out of memory")
     except (click.Abort, KeyboardInterrupt):
         return INTERRUPTED
     return 2

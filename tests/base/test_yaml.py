@@ -50,3 +50,7 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for 
 def test_refusals_name_the_cause(text, message):
     with pytest.raises(TavError, match=message):
         yamlio.loads(text)
+
+
+def test_a_flow_key_needs_no_value():
+    assert yamlio.loads("{off:, high: high}") == {"off": None, "high": "high"}

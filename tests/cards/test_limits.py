@@ -34,8 +34,11 @@ def declaring(size, members):
 
 
 ALIASES = "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
+SPECKS = b'{"name": "M", "x": [' + b"[]," * 1_000_000 + b"0]}"
 TOO_MUCH = {
     "chunk": make.png(make.chunk(b"zTXt", b"chara\0\0" + deflated_zeros(2000))),
+    "values": make.png(make.chunk(b"zTXt", b"chara\0\0" + zlib.compress(SPECKS))),
+    "values in an archive": make.archive({"card.json": SPECKS}),
     "card.json": declaring(2000 * MB, {"x": b"", "card.json": make.card()}),
     "member": declaring(2000 * MB, {"card.json": make.card(), "a": b""}),
     "archive": declaring(500 * MB, {"card.json": make.card()} | dict.fromkeys("abcde", b"")),

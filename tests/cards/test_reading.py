@@ -101,6 +101,7 @@ def test_a_zipped_folder_is_read_as_the_archive_in_it():
     [
         (b"", "is empty"),
         (make.image(), "holds no card"),
+        (png(text("naidata", {"lorebookVersion": 4, "entries": []})), "is a NovelAI lorebook"),
         (make.png_card()[:-40], "truncated"),
         (make.image(kind="JPEG"), "is a JPEG"),
         (make.image(kind="GIF"), "holds no card"),

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+import card_making as made
 from running import EXAMPLES
 from tavkit.base.errors import TavError, ignore
 from tavkit.formats import book_changes, books
@@ -188,3 +189,14 @@ def test_a_missing_enabled_is_reported_once(tav):
     tav.write("card.json", {"spec": "chara_card_v2", "data": {"name": "A", "character_book": book}})
     for args in (["import", "book.json"], ["import", "card.json"], ["trigger", "--card=card.json"]):
         assert tav.run("lore", *args).stderr.count(b"`enabled`") == 1, args
+
+
+def test_novelais_book_is_read_from_its_picture(tav):
+    entry = {"keys": ["lamp"], "text": "Lit.", "enabled": True}
+    tav.write(
+        "book.png", made.png(made.text("naidata", {"lorebookVersion": 4, "entries": [entry]}))
+    )
+    [book] = tav("lore", "import", "book.png")
+    assert [(row["key"], row["content"]) for row in book["entries"].values()] == [
+        (["lamp"], "Lit.")
+    ]

@@ -83,6 +83,8 @@ def naming(file: object = "", place: str = "") -> Iterator[None]:
         raise TavError(cause, file=error.filename or file, place=place) from error
     except RecursionError:
         raise TavError("is nested too deeply", file=file, place=place) from None
+    except MemoryError:
+        raise TavError("out of memory", file=file, place=place) from None
 
 
 @contextmanager

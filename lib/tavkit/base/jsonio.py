@@ -36,6 +36,8 @@ def loads(data: bytes | str) -> Any:
             return value
         except (orjson.JSONDecodeError, orjson.JSONEncodeError):
             pass
+        except SystemError as error:  # How orjson runs out of memory.
+            raise MemoryError from error
     documents = list(_documents(data if isinstance(data, str) else decode(data)))
     if not documents:
         raise TavError("is empty")

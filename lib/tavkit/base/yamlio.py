@@ -41,10 +41,7 @@ def loads(data: bytes | str, *, plain: Callable[[str], Any] = scalar) -> Any:
 
 def load_all(data: bytes | str, *, plain: Callable[[str], Any] = scalar) -> list[Any]:
     jsonio.check_size(len(data))
-    text = data if isinstance(data, str) else decode(data)
-    # libyaml is ten times faster, but refuses the escape of a lone surrogate.
-    fast = yaml.__with_libyaml__ and not re.search(r"\\u[dD][89a-fA-F]", text)
-    events = yaml.parse(text, yaml.CBaseLoader if fast else yaml.BaseLoader)
+    events = parse(data if isinstance(data, str) else decode(data))
     try:
         starts = (event for event in events if isinstance(event, yaml.DocumentStartEvent))
         return [_Builder(events, plain).value(next(events), 0) for _ in starts]
@@ -52,6 +49,13 @@ def load_all(data: bytes | str, *, plain: Callable[[str], Any] = scalar) -> list
         raise TavError(f"invalid YAML: {error.problem}", place=_place(error.problem_mark)) from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise TavError(f"invalid YAML: {str(error).splitlines()[0]}") from None
+
+
+def parse(text: str) -> Iterator[Any]:
+    """The parser's events. libyaml is ten times faster, but refuses `\\ud800` and `{off:, ...}`."""
+    fast = yaml.__with_libyaml__ and not re.search(r"\\u[dD][89a-fA-F]|:[,}\]]", text)
+    events: Iterator[Any] = yaml.parse(text, yaml.CBaseLoader if fast else yaml.BaseLoader)
+    return events
 
 
 def dumps(value: Any) -> str:

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import IO, Any
 
-from tavkit.base import jsonio, limits
+from tavkit.base import limits
 from tavkit.base.errors import Report, TavError, naming
 from tavkit.cards import byaf, images
 from tavkit.cards.convert import NotACard
@@ -23,6 +23,7 @@ from tavkit.cards.package import (
     Package,
     head,
     packaged,
+    parsed,
     plain_name,
     span,
     too_large,
@@ -140,7 +141,7 @@ def _document(blob: Blob, name: str) -> bytes:
 
 def _parse(stored: bytes, name: str) -> Any:
     try:
-        return jsonio.loads(stored)
+        return parsed(stored)
     except TavError as error:
         error.place = ", ".join(filter(None, (name, error.place)))
         raise

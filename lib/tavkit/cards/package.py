@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple
 
 import pybase64
 
-from tavkit.base import limits
+from tavkit.base import jsonio, limits
 from tavkit.base.errors import Report, TavError
 from tavkit.base.jsonio import Json
 from tavkit.cards.convert import spec_of, to_v3
@@ -18,6 +18,8 @@ from tavkit.cards.fields import without
 
 # A card's JSON inside a PNG or an archive, once decoded and inflated.
 CARD_BYTES = 64 * limits.MB
+# Values in that JSON, estimated by its commas and opening brackets.
+CARD_VALUES = 2_000_000
 # An image that is held in memory: a WebP card, or a portrait that has to be converted.
 IMAGE_BYTES = 64 * limits.MB
 
@@ -95,6 +97,13 @@ def packaged(
         "files": bool(image) + len(files),
     }
     return Package(card, document, container, image, files)
+
+
+def parsed(stored: bytes) -> Any:
+    """JSON that may have been inflated. Tiny values take many times their size in memory."""
+    if len(stored) > CARD_VALUES and sum(map(stored.count, b",[{")) > CARD_VALUES:
+        raise TavError(f"the card has more than the limit of {CARD_VALUES:,} values")
+    return jsonio.loads(stored)
 
 
 def member_name(asset: Json) -> str | None:

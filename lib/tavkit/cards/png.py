@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import IO, Any
 
-from tavkit.base import jsonio
 from tavkit.base.errors import Finding, Report, TavError, ignore
 from tavkit.base.jsonio import Json
 from tavkit.cards import chunks, fields
@@ -20,6 +19,7 @@ from tavkit.cards.package import (
     Package,
     from_base64,
     packaged,
+    parsed,
     plain_name,
     span,
     to_base64,
@@ -27,6 +27,7 @@ from tavkit.cards.package import (
 
 _KEYWORDS = ("ccv3", "chara")
 _ASSET = "chara-ext-asset_"
+_TEXT_BYTES = CARD_BYTES * 4 // 3  # As base64.
 _MOST_TRIED = 4  # Card chunks. Each may cost as much as the size limit allows.
 _BLOCK = 1024  # Of base64, so a multiple of four.
 _REFUSED = ", which SillyTavern refuses"
@@ -37,6 +38,8 @@ def read(stream: IO[bytes], report: Report) -> Package:
     if not held or end is None:  # Bytes that only look like pixel chunks can mislead a skim.
         held, files, end = _survey(stream, skim=False)
     if not held:
+        if novelai_book(stream) is not None:
+            raise NotACard("is a NovelAI lorebook, not a card")
         raise TavError("the PNG is truncated") if end is None else NotACard("the PNG holds no card")
     if end is None:
         report(Finding("truncated-image", f"the image is truncated{_REFUSED}"))
@@ -45,10 +48,10 @@ def read(stream: IO[bytes], report: Report) -> Package:
     for chunk in held[:_MOST_TRIED]:
         noted: list[Finding] = []
         try:
-            text = chunks.text_of(stream, chunk, CARD_BYTES * 4 // 3)
+            text = chunks.text_of(stream, chunk, _TEXT_BYTES)
             stored = _payload(text)
             image = partial(picture, stream)
-            package = packaged(jsonio.loads(stored), stored, "png", noted.append, image, files)
+            package = packaged(parsed(stored), stored, "png", noted.append, image, files)
         except TavError as error:
             error.place = ", ".join(filter(None, (_place(chunk), error.place)))
             failures.append(error)
@@ -74,6 +77,12 @@ def check(stream: IO[bytes], report: Report) -> None:
     others = (chunk for chunk in chunks.scan(stream) if chunk.keyword.lower() not in _KEYWORDS)
     if chunk := next((chunk for chunk in others if not chunks.has_right_crc(stream, chunk)), None):
         report(Finding("bad-crc", f"has a wrong CRC{_REFUSED}", pointer=_place(chunk)))
+
+
+def novelai_book(stream: IO[bytes]) -> Any:
+    """The lorebook that NovelAI has put in a PNG, or None."""
+    chunk = next((chunk for chunk in chunks.scan(stream) if chunk.keyword == "naidata"), None)
+    return chunk and parsed(_payload(chunks.text_of(stream, chunk, _TEXT_BYTES)))
 
 
 def picture(stream: IO[bytes], *, keep_text: bool = True) -> Iterator[bytes]:
@@ -139,10 +148,10 @@ def _faults(stream: IO[bytes], chunk: Chunk, end: int | None, is_base64: bool) -
 def _agrees(stream: IO[bytes], chara: Chunk, ccv3: bytes, package: Package) -> bool:
     """Whether `chara` says the same, as far as its older spec can."""
     try:
-        text = chunks.text_of(stream, chara, CARD_BYTES * 4 // 3)
+        text = chunks.text_of(stream, chara, _TEXT_BYTES)
         if _differs_in_label_only(text, ccv3):
             return True
-        older = to_v3(jsonio.loads(_payload(text)), ignore)
+        older = to_v3(parsed(_payload(text)), ignore)
     except TavError:
         return False
     return _gist(older) == _gist(package.card)

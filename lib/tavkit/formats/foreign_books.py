@@ -118,7 +118,7 @@ def _write_entry(name: str, entry: Json) -> Json:
     row = dialect.required | _kept(name, entry)
     entry = _plain_entry() | shapes.without_nulls(entry)
     for ours, theirs in dialect.fields.items():
-        value = not entry[ours] if ours == "disable" else entry[ours]
+        value: Any = not entry[ours] if ours == "disable" else entry[ours]
         if dialect.comma_keys and ours in ("key", "keysecondary"):
             value = ", ".join(value)
         parent, _, key = theirs.rpartition(".")

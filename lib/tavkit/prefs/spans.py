@@ -14,7 +14,7 @@ from tavkit.base.errors import TavError
 from tavkit.prefs.values import Tagged
 
 _CORE_TAG = "tag:yaml.org,2002:"
-_SLOW = r"\\u[dD][89a-fA-F]"  # What libyaml refuses, and `yamlio` reads without it.
+_SLOW = r"\\u[dD][89a-fA-F]|:[,}\]]"  # Valid YAML that libyaml refuses.
 _DANGLING = object()  # An alias whose anchor has just been edited away.
 
 

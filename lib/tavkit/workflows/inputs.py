@@ -122,8 +122,13 @@ def _records(path: str, report: Report) -> Iterator[Any]:
 def _documents(path: str, report: Report) -> Iterator[Any]:
     if holds_json(path):
         return _records(path, report)
+    from tavkit.cards import png, reading
     from tavkit.workflows.card_files import read_cards
 
+    if os.path.isfile(path):
+        with files.reading(path) as stream:
+            if reading.container_of(stream) == "png" and (book := png.novelai_book(stream)):
+                return iter([book])
     return read_cards(path, fail_on_errors(report))
 
 
