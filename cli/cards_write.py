@@ -10,14 +10,12 @@ from tavkit.base.errors import in_file
 from tavkit.cards.package import PIECE
 from tavkit.workflows import card_export
 from tavkit.workflows.card_export import Shelf, Target
-from tavkit.workflows.card_files import EXTENSIONS, extension, opened, origin_of
+from tavkit.workflows.card_files import opened, origin_of
 
 from . import messages, options
 from .cards_input import each_card, listed, resolved
 from .command import Command
 from .output import emit, write, write_bytes
-
-_CONTAINERS = ("png", "json", "yaml", "charx")
 
 _asset_options = options.together(
     click.option("--avatar", type=options.PATH, help="Use this image as the portrait."),
@@ -28,7 +26,7 @@ _target_options = options.together(
     click.option("-o", "--output", type=options.PATH, help="The file to write, for one card."),
     click.option(
         "--to",
-        type=click.Choice(_CONTAINERS, case_sensitive=False),
+        type=click.Choice(card_export.CONTAINERS, case_sensitive=False),
         help="The container. The default follows the output's extension, else it is json.",
     ),
     click.option(
@@ -127,11 +125,7 @@ def unpack(
 def _target(
     output: str | None, to: str | None, spec: str, avatar: str | None, no_assets: bool
 ) -> Target:
-    container = to or ("json" if output in (None, "-") else EXTENSIONS.get(extension(output or "")))
-    if container is None or container not in _CONTAINERS:
-        raise click.UsageError(
-            "End the output's name in .png, .json, .yaml or .charx, or give --to."
-        )
+    container = to or (card_export.container_for(output) if output and output != "-" else "json")
     image = card_export.load_avatar(avatar) if avatar else None
     return Target(container, spec, image, not no_assets)
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from tavkit import files
+from tavkit.base import limits
 from tavkit.base.errors import TavError, surviving
 from tavkit.base.jsonio import Json
 from tavkit.base.text import printable
@@ -18,10 +19,7 @@ from .command import FORMATS, group
 from .memory_options import Where, filter_options, scope_options
 from .output import emit
 
-# Hits of one search, and turns on each side of an expanded one.
-MOST_HITS = 100_000
-
-_HITS = click.IntRange(1, MOST_HITS)
+_HITS = click.IntRange(1, limits.SEARCH_HITS)
 _ITEM_COLUMNS = ("id", "kind", "time", "speaker", "text")
 
 _search_options = options.together(
@@ -129,7 +127,7 @@ def recall(query: str, budget: int, k: int, words_only: bool, where: Where, **ch
 @click.argument("id")
 @click.option(
     "--around",
-    type=click.IntRange(0, MOST_HITS),
+    type=click.IntRange(0, limits.SEARCH_HITS),
     default=2,
     show_default=True,
     help="Turns on each side.",

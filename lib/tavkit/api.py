@@ -1,7 +1,7 @@
 """The public API: the commands' main jobs as functions of plain JSON values.
 
 Trouble raises `TavError`, and what a command would warn of is a `TavWarning`. Settings and named
-assets come from the environment and `$TAV_HOME`, as for the commands. Every other module may change.
+assets come from the environment and `$TAV_HOME`, as for the commands. Other modules may change.
 """
 
 import io

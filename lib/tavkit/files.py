@@ -60,10 +60,9 @@ def writing(
     if os.path.exists(path) and not os.path.isfile(path):
         raise TavError("is not a regular file", file=path)
     target = os.path.realpath(path)
-    folder, name = os.path.split(target)
-    scratch = os.path.join(folder, f".tav-{zlib.crc32(os.fsencode(name)):08x}.tmp")
+    scratch = scratch_for(target)
     try:
-        with _claimed(scratch, mode) as stream:
+        with claimed(scratch, mode) as stream:
             with suppress(FileNotFoundError):
                 os.chmod(scratch, os.stat(target).st_mode & 0o7777)
             yield stream
@@ -74,14 +73,20 @@ def writing(
                 raise already_exists(path)
             os.replace(scratch, target)
         if durable:
-            _sync_folder(folder)
+            _sync_folder(os.path.dirname(target))
     except OSError as error:
         file = path if error.filename in (None, scratch) else error.filename
         raise TavError(error.strerror or str(error), file=file) from error
 
 
+def scratch_for(target: str) -> str:
+    """Where a file or folder is made before it gets its name. A rerun finds what a kill left."""
+    folder, name = os.path.split(target)
+    return os.path.join(folder, f".tav-{zlib.crc32(os.fsencode(name)):08x}.tmp")
+
+
 @contextmanager
-def _claimed(scratch: str, mode: int) -> Iterator[IO[bytes]]:
+def claimed(scratch: str, mode: int = 0o666) -> Iterator[IO[bytes]]:
     """A new file that is gone after the block, under a name that all writers of a target share.
 
     Its lock makes them take turns, and tells a live writer's file from one that a kill left.

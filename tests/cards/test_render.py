@@ -11,8 +11,9 @@ from PIL import Image
 
 import card_making as make
 from card_making import asset, card
+from tavkit.base import limits
 from tavkit.cards.page.prose import Prose
-from tavkit.cards.page.splitting import COVERS, split
+from tavkit.cards.page.splitting import split
 
 
 def rendered(tav, source, *options):
@@ -79,9 +80,9 @@ def test_code_and_unknown_tags_stay_markdown(text):
 
 
 def test_covers_past_the_limit_are_shown_as_code():
-    *covers, rest = split("```html\na\n```\n" * (COVERS + 1))
+    *covers, rest = split("```html\na\n```\n" * (limits.PAGE_COVERS + 1))
     assert (len(covers), rest.kind, rest.pieces[0].text.strip()) == (
-        COVERS,
+        limits.PAGE_COVERS,
         "markdown",
         "```html\na\n```",
     )

@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 
 from dsh_logs import HIDDEN, START, SessionLog, encode, text_blocks
 from running import EXAMPLES, parse_lines
+from tavkit.base import limits
 from tavkit.base.errors import TavError, ignore
 from tavkit.config import Config
 from tavkit.dsh.logs import logs_at, project_name
-from tavkit.sessions.rows import LOG_ROW_BYTES, RowReader
+from tavkit.sessions.rows import RowReader
 from tavkit.workflows.sessions import model_choices
 
 VERSIONS = range(5)
@@ -207,7 +208,7 @@ def test_rows_do_not_depend_on_where_chunks_end(sizes, types):
 
 
 def test_only_a_row_that_is_wanted_has_a_limit(tmp_path):
-    huge = "x" * (LOG_ROW_BYTES + 2**20)
+    huge = "x" * (limits.LOG_ROW_BYTES + 2**20)
     log = SessionLog(tmp_path).turn("Hi", "Hello", tools=["read"], result=huge)
     assert read(log)[1] == ["Hi", "Hello"]
     with pytest.raises(TavError, match="over the limit of 32 MB"):

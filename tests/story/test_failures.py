@@ -91,7 +91,7 @@ def test_two_turns_cannot_interleave(mock, game, games, monkeypatch):
             # Readers, writers of facts and other stories do not wait.
             game("world", "add", "Meanwhile.")
             turns.say(games().session, "other story")
-            monkeypatch.setattr(session, "TURN_WAIT_SECONDS", 0)
+            monkeypatch.setattr(session, "limits.TURN_WAIT_SECONDS", 0)
             with pytest.raises(TavError, match="under way"):
                 turns.say(game.session, "impatient")
             go_on.set()

@@ -17,7 +17,6 @@ from tavkit.base.errors import Report, TavError, naming
 from tavkit.cards import byaf, images
 from tavkit.cards.convert import NotACard
 from tavkit.cards.package import (
-    CARD_BYTES,
     PIECE,
     Blob,
     Package,
@@ -29,11 +28,6 @@ from tavkit.cards.package import (
     too_large,
     within,
 )
-
-# One member of a CHARX or BYAF archive, once inflated.
-MEMBER_BYTES = 512 * limits.MB
-# All members of a CHARX or BYAF archive, once inflated.
-ARCHIVE_BYTES = 2048 * limits.MB
 
 CARD = "card.json"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, OverflowError)
@@ -73,8 +67,8 @@ def write(out: IO[bytes], stored: bytes, files: dict[str, Blob]) -> None:
             with archive.open(member, "w") as target:
                 for piece in blob():
                     target.write(piece)
-                    if out.tell() > ARCHIVE_BYTES - PIECE:
-                        raise too_large("the archive", ARCHIVE_BYTES)
+                    if out.tell() > limits.ARCHIVE_BYTES - PIECE:
+                        raise too_large("the archive", limits.ARCHIVE_BYTES)
 
 
 class _FromHere(io.BufferedIOBase):
@@ -108,15 +102,15 @@ def _is_worth_deflating(blob: Blob) -> bool:
 def _check(members: list[zipfile.ZipInfo]) -> None:
     for member in members:
         with naming(place=member.filename):
-            limit = CARD_BYTES if member.filename == CARD else MEMBER_BYTES
+            limit = limits.CARD_BYTES if member.filename == CARD else limits.MEMBER_BYTES
             if member.file_size > limit:
                 raise too_large("the inflated member", limit)
             if member.flag_bits & _ENCRYPTED:
                 raise TavError("the member is encrypted")
             if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise TavError("the member is compressed with another method than deflate")
-    if sum(member.file_size for member in members) > ARCHIVE_BYTES:
-        raise too_large("the inflated archive", ARCHIVE_BYTES)
+    if sum(member.file_size for member in members) > limits.ARCHIVE_BYTES:
+        raise too_large("the inflated archive", limits.ARCHIVE_BYTES)
 
 
 def _spelling(member: zipfile.ZipInfo) -> str:
@@ -134,8 +128,8 @@ def _inflate(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[byte
 
 
 def _document(blob: Blob, name: str) -> bytes:
-    if (stored := within(blob, CARD_BYTES)) is None:
-        raise too_large(name, CARD_BYTES)
+    if (stored := within(blob, limits.CARD_BYTES)) is None:
+        raise too_large(name, limits.CARD_BYTES)
     return stored
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from tavkit.base import limits
 from tavkit.base.errors import TavError
 from tavkit.cards import chunks, png
 from tavkit.cards.package import Blob, digest, head, to_base64, whole_image
@@ -13,8 +14,6 @@ from tavkit.cards.package import Blob, digest, head, to_base64, whole_image
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
 
-# Pixels of an image that has to be converted to PNG, over all of its frames.
-IMAGE_PIXELS = 100_000_000
 
 # Extension: (where its mark stands, the mark, media type).
 _KINDS = {
@@ -96,8 +95,8 @@ def decoded(data: bytes) -> Iterator["Picture"]:
     from PIL import Image
 
     with through_pillow("the image cannot be read"), Image.open(io.BytesIO(data)) as opened:
-        if opened.width * opened.height * _frames(opened) > IMAGE_PIXELS:
-            raise TavError(f"the image has more than the limit of {IMAGE_PIXELS:,} pixels")
+        if opened.width * opened.height * _frames(opened) > limits.IMAGE_PIXELS:
+            raise TavError(f"the image has more than the limit of {limits.IMAGE_PIXELS:,} pixels")
         yield opened
 
 

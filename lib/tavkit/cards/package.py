@@ -16,13 +16,6 @@ from tavkit.base.jsonio import Json
 from tavkit.cards.convert import spec_of, to_v3
 from tavkit.cards.fields import without
 
-# A card's JSON inside a PNG or an archive, once decoded and inflated.
-CARD_BYTES = 64 * limits.MB
-# Values in that JSON, estimated by its commas and opening brackets.
-CARD_VALUES = 2_000_000
-# An image that is held in memory: a WebP card, or a portrait that has to be converted.
-IMAGE_BYTES = 64 * limits.MB
-
 PIECE = 768 * limits.KB
 IN_ARCHIVE, IN_PNG, OWN_IMAGE = "embeded://", "__asset:", "ccdefault:"
 _EMBEDDED = (IN_ARCHIVE, "embedded://", IN_PNG)
@@ -101,8 +94,8 @@ def packaged(
 
 def parsed(stored: bytes) -> Any:
     """JSON that may have been inflated. Tiny values take many times their size in memory."""
-    if len(stored) > CARD_VALUES and sum(map(stored.count, b",[{")) > CARD_VALUES:
-        raise TavError(f"the card has more than the limit of {CARD_VALUES:,} values")
+    if len(stored) > limits.CARD_VALUES and sum(map(stored.count, b",[{")) > limits.CARD_VALUES:
+        raise TavError(f"the card has more than the limit of {limits.CARD_VALUES:,} values")
     return jsonio.loads(stored)
 
 
@@ -144,8 +137,8 @@ def within(blob: Blob, limit: int) -> bytes | None:
 
 
 def whole_image(blob: Blob) -> bytes:
-    if (data := within(blob, IMAGE_BYTES)) is None:
-        raise too_large("the image", IMAGE_BYTES)
+    if (data := within(blob, limits.IMAGE_BYTES)) is None:
+        raise too_large("the image", limits.IMAGE_BYTES)
     return data
 
 

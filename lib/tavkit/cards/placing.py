@@ -23,9 +23,6 @@ from tavkit.cards.package import (
     within,
 )
 
-# Assets that one JSON or YAML card holds as data: URIs.
-INLINE_BYTES = 8 * limits.MB
-
 _MAIN_ICON = {"type": "icon", "uri": OWN_IMAGE, "name": "main", "ext": "png"}
 
 
@@ -108,7 +105,7 @@ def in_archive(package: Package, report: Report) -> Package:
 def in_text(package: Package, target: str, report: Report) -> Package:
     """Assets as data: URIs, as far as the limit allows."""
     lost = ["the portrait"] * bool(package.image) + package.unlisted()
-    room, assets = INLINE_BYTES, []
+    room, assets = limits.INLINE_BYTES, []
     for asset in package.assets:
         name = member_name(asset)
         if name is not None and name in package.files:

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import IO, Any
 
+from tavkit.base import limits
 from tavkit.base.errors import Finding, Report, TavError, ignore
 from tavkit.base.jsonio import Json
 from tavkit.cards import chunks, fields
 from tavkit.cards.chunks import Chunk
 from tavkit.cards.convert import NotACard, to_v3
 from tavkit.cards.package import (
-    CARD_BYTES,
     Blob,
     Package,
     from_base64,
@@ -27,7 +27,7 @@ from tavkit.cards.package import (
 
 _KEYWORDS = ("ccv3", "chara")
 _ASSET = "chara-ext-asset_"
-_TEXT_BYTES = CARD_BYTES * 4 // 3  # As base64.
+_TEXT_BYTES = limits.CARD_BYTES * 4 // 3  # As base64.
 _MOST_TRIED = 4  # Card chunks. Each may cost as much as the size limit allows.
 _BLOCK = 1024  # Of base64, so a multiple of four.
 _REFUSED = ", which SillyTavern refuses"

@@ -9,7 +9,7 @@ from tavkit.base import jsonio, limits
 from tavkit.base.errors import Report, TavError
 from tavkit.cards import images, png
 from tavkit.cards.convert import NotACard
-from tavkit.cards.package import IMAGE_BYTES, Package, packaged, too_large
+from tavkit.cards.package import Package, packaged, too_large
 
 _HEAD = 1024
 _BEFORE_TEXT = b" \t\r\n\0" + codecs.BOM_UTF8 + codecs.BOM_UTF16
@@ -43,8 +43,8 @@ def read(stream: IO[bytes], report: Report) -> Iterator[Package]:
     elif container == "webp":
         from tavkit.cards import webp
 
-        if len(data := stream.read(IMAGE_BYTES + 1)) > IMAGE_BYTES:
-            raise too_large("the image", IMAGE_BYTES)
+        if len(data := stream.read(limits.IMAGE_BYTES + 1)) > limits.IMAGE_BYTES:
+            raise too_large("the image", limits.IMAGE_BYTES)
         yield webp.read(data, report)
     elif container in ("zip", "jpg"):
         from tavkit.cards import archive

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import IO
 
-from tavkit.base import jsonio
+from tavkit.base import jsonio, limits
 from tavkit.base.errors import Finding, Report, TavError
 from tavkit.base.jsonio import Json
 from tavkit.cards import fields, images, layout, placing, png
-from tavkit.cards.package import CARD_BYTES, Package, too_large, whole_image
+from tavkit.cards.package import Package, too_large, whole_image
 from tavkit.cards.specs import as_spec, as_written
 
 
@@ -91,8 +91,8 @@ def _write_yaml(out: IO[bytes], document: Json, package: Package) -> None:
 
 
 def _stored(document: Json) -> bytes:
-    if len(stored := jsonio.dumps(document)) > CARD_BYTES:
-        raise too_large("the card", CARD_BYTES)
+    if len(stored := jsonio.dumps(document)) > limits.CARD_BYTES:
+        raise too_large("the card", limits.CARD_BYTES)
     return stored
 
 

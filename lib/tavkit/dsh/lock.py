@@ -13,9 +13,6 @@ from tavkit import files
 from tavkit.base import limits
 from tavkit.base.errors import TavError
 
-# Wait for one holder of a lock of dsh's, as dsh does.
-DSH_LOCK_SECONDS = 2
-
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.2
 
 
@@ -51,7 +48,7 @@ def _acquire(lock: str) -> None:
         now = time.monotonic()
         if (holder := _holder(lock)) != seen:
             seen, since = holder, now
-        if now - since > DSH_LOCK_SECONDS or now - start > limits.LOCK_SECONDS:
+        if now - since > limits.DSH_LOCK_SECONDS or now - start > limits.LOCK_SECONDS:
             hint = "Try again, or remove this file if dsh is not running"
             raise files.Busy("another process holds the lock", file=lock, hint=hint)
         time.sleep(pause)

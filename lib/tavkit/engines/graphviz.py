@@ -2,11 +2,9 @@
 
 import subprocess
 
+from tavkit.base import limits
 from tavkit.base.errors import TavError
 from tavkit.base.text import one_line
-
-# Laying out one graph with Graphviz.
-GRAPHVIZ_SECONDS = 60
 
 
 def to_svg(dot: str) -> bytes:
@@ -15,7 +13,7 @@ def to_svg(dot: str) -> bytes:
             ["dot", "-Tsvg"],
             input=dot.encode(),
             capture_output=True,
-            timeout=GRAPHVIZ_SECONDS,
+            timeout=limits.GRAPHVIZ_SECONDS,
             check=True,
         ).stdout
     except FileNotFoundError:
@@ -23,7 +21,9 @@ def to_svg(dot: str) -> bytes:
         raise TavError("SVG needs the program `dot`", hint=hint) from None
     except subprocess.TimeoutExpired:
         hint = "Use --format dot, and draw it with `sfdp -Tsvg`"
-        raise TavError(f"Graphviz took more than {GRAPHVIZ_SECONDS} seconds", hint=hint) from None
+        raise TavError(
+            f"Graphviz took more than {limits.GRAPHVIZ_SECONDS} seconds", hint=hint
+        ) from None
     except subprocess.CalledProcessError as error:
         said = one_line(error.stderr.decode(errors="replace"))
         raise TavError(f"Graphviz failed: {said}") from None

@@ -10,17 +10,17 @@ from typing import Any
 
 import _quickjs  # The public package adds only a thread pool, and 10 ms to start-up.
 
-from tavkit.base import jsonio
+from tavkit.base import jsonio, limits
 from tavkit.base.errors import TavError
-from tavkit.engines import js_limits as limits
+from tavkit.engines import js_shared
 
 
 class Context:
     def __init__(self, program: str) -> None:
         self._quickjs = _quickjs.Context()
         self._quickjs.set_memory_limit(limits.JS_MEMORY_BYTES)
-        self._runtime = self._quickjs.eval(limits.source_of("engines/js_context.js"))
-        self._quickjs.eval(limits.source_of(program) + "\n;null")
+        self._runtime = self._quickjs.eval(js_shared.source_of("engines/js_context.js"))
+        self._quickjs.eval(js_shared.source_of(program) + "\n;null")
         self._deadline = 0.0
 
     def map(self, function: str, items: Sequence[Any], shared: Any) -> list[Any]:
@@ -37,14 +37,14 @@ class Context:
 
     def _operate(self, *request: Any) -> Any:
         if (seconds := self._deadline - time.thread_time()) <= 0:
-            raise self._failure(limits.INTERRUPTED)
+            raise self._failure(js_shared.INTERRUPTED)
         self._quickjs.set_time_limit(seconds)
         try:
             reply = self._runtime(jsonio.dumps(request).decode())
         except _quickjs.JSException as error:
             raise self._failure(str(error).partition("\n")[0]) from None
         if len(reply) > limits.JS_OUTPUT_BYTES:
-            raise self._failure(limits.TOO_LONG)
+            raise self._failure(js_shared.TOO_LONG)
         return jsonio.loads_fast(reply)
 
     def _failure(self, message: str) -> TavError:
@@ -53,7 +53,7 @@ class Context:
         self._quickjs.set_memory_limit(2 * limits.JS_MEMORY_BYTES)
         with suppress(_quickjs.JSException):
             place = jsonio.loads_fast(self._runtime('["where"]'))
-        return TavError(limits.cause(message, limits.JS_SECONDS), place=place)
+        return TavError(js_shared.cause(message, limits.JS_SECONDS), place=place)
 
 
 def _in_full() -> float:

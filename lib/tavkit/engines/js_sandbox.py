@@ -11,14 +11,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from tavkit.base import jsonio
+from tavkit.base import jsonio, limits
 from tavkit.base.errors import TavError
-from tavkit.engines import js_limits as limits
+from tavkit.engines import js_shared
 
 
 def start() -> "subprocess.Popen[bytes]":
     """A child without our environment, which holds keys, and out of reach of the terminal."""
-    script = [sys.executable, "-I", "-S", "-X", "utf8", limits.path_of("engines/js_child.py")]
+    script = [sys.executable, "-I", "-S", "-X", "utf8", js_shared.path_of("engines/js_child.py")]
     kept = {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
     return subprocess.Popen(
         [
@@ -49,7 +49,7 @@ class Child:
         self._process: subprocess.Popen[bytes] | None = process
         self._release, self._host, self._locate = release, host, locate
         self._host_seconds = 0.0  # Endless questions cost us time too.
-        paths = map(limits.path_of, ("engines/js_sandbox.js", *programs))
+        paths = map(js_shared.path_of, ("engines/js_sandbox.js", *programs))
         self._send(b"open " + b"\0".join(map(os.fsencode, paths)))
 
     def call(self, function: str, *args: Any) -> Any:
@@ -82,8 +82,8 @@ class Child:
 
     def _failure(self, rest: bytes) -> TavError:
         position, _, message = rest.strip().partition(b" ")
-        text = jsonio.loads(message) if message else limits.INTERRUPTED
-        cause = limits.cause(text, limits.SANDBOX_SECONDS)
+        text = jsonio.loads(message) if message else js_shared.INTERRUPTED
+        cause = js_shared.cause(text, limits.SANDBOX_SECONDS)
         return TavError(cause, place=self._locate(int(position)))
 
     def _send(self, line: bytes) -> None:
@@ -98,7 +98,7 @@ class Child:
         line = stream.readline(limits.JS_OUTPUT_BYTES) if stream else b""
         if not line.endswith(b"\n"):
             too_long = len(line) == limits.JS_OUTPUT_BYTES
-            cause = limits.TOO_LONG if too_long else "made the JavaScript engine stop"
+            cause = js_shared.TOO_LONG if too_long else "made the JavaScript engine stop"
             raise TavError(cause, place=self._locate(0))
         word, _, rest = line.partition(b" ")
         return word, rest

@@ -6,11 +6,11 @@ text is searched again with one rule at a time lifted, to name the rule that sto
 
 from typing import TYPE_CHECKING
 
-from tavkit.base import javascript
+from tavkit.base import javascript, limits
 from tavkit.base.jsonio import Json
 from tavkit.lore import placement
 from tavkit.lore.entries import Entry
-from tavkit.lore.matching import MAX_DEPTH, Lens, Piece
+from tavkit.lore.matching import Lens, Piece
 from tavkit.lore.verdicts import Verdict
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def explanation(scan: "Scan", activation: "Activation") -> list[Json]:
 def _settle(scan: "Scan") -> None:
     haystack, verdicts = scan.haystack, scan.verdicts
     haystack.recursion = True
-    haystack.read_messages(MAX_DEPTH)
+    haystack.read_messages(limits.SCAN_MESSAGES)
     unread = [entry for entry in scan.fired.values() if entry not in haystack.entries]
     haystack.add_entries((entry, scan.contents[entry]) for entry in unread)
     hopeful = {*haystack.woken, *scan.library.restless, *scan.met}
@@ -54,7 +54,7 @@ def _settle(scan: "Scan") -> None:
         else:
             verdicts[entry] = Verdict("no-key" if entry.keys else "keyless")
     haystack.prepare(unsettled)
-    haystack.prepare(unsettled, depth=MAX_DEPTH)
+    haystack.prepare(unsettled, depth=limits.SCAN_MESSAGES)
     for entry in unsettled:
         verdicts[entry] = _near_miss(scan, entry)
 
@@ -63,7 +63,7 @@ def _near_miss(scan: "Scan", entry: Entry) -> Verdict:
     lens = scan.haystack.lens(entry)
     lifted = {
         "not-recursed": lens,
-        "out-of-depth": lens._replace(depth=MAX_DEPTH),
+        "out-of-depth": lens._replace(depth=limits.SCAN_MESSAGES),
         "whole-word": lens._replace(whole_words=False),
         "case": lens._replace(case_sensitive=False),
     }

@@ -8,7 +8,7 @@ is looked for only in the pieces that may hold it. Only other keys need the join
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from tavkit.base import javascript
+from tavkit.base import javascript, limits
 from tavkit.base.jsonio import Json
 from tavkit.base.protocols import JavaScript
 from tavkit.lore.entries import Entry
@@ -17,7 +17,6 @@ from tavkit.lore.library import Library
 from tavkit.macros.engine import is_plain
 from tavkit.scripts import regexes
 
-MAX_DEPTH = 1000  # Messages. SillyTavern scans no more, whatever the settings say.
 MESSAGE, FIELD, NOTE, ENTRY = "message", "field", "note", "entry"
 # An entry's flag, and the card field that it adds to the text.
 SOURCES = {
@@ -88,7 +87,7 @@ class Haystack:
 
     def read_messages(self, depth: float) -> None:
         count = len(self.history)
-        for back in range(len(self._pieces[MESSAGE]), int(min(depth, MAX_DEPTH, count))):
+        for back in range(len(self._pieces[MESSAGE]), int(min(depth, limits.SCAN_MESSAGES, count))):
             message = self.history[count - 1 - back]
             name = f"{message.get('name') or ''}: " if self.library.settings.include_names else ""
             self.add(Piece(MESSAGE, message["index"], javascript.trim(name + message["mes"]), back))
@@ -118,7 +117,7 @@ class Haystack:
     def lens(self, entry: Entry) -> Lens:
         settings, depth = self.library.settings, entry.number("scanDepth", self.depth)
         return Lens(
-            int(min(depth, MAX_DEPTH)) if depth > 0 else 0,
+            int(min(depth, limits.SCAN_MESSAGES)) if depth > 0 else 0,
             tuple(field for flag, field in SOURCES.items() if entry.data.get(flag)),
             self.recursion,
             bool(entry.get("caseSensitive", settings.case_sensitive)),

@@ -8,13 +8,14 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 
 from tavkit.base import javascript as js
+from tavkit.base import limits
 from tavkit.base.errors import TavError
 from tavkit.macros import blocks, variables
 from tavkit.macros.budget import STEP
 from tavkit.macros.card import as_text, dig
 from tavkit.macros.engine import ELSE_MARK, LEGACY_NAME, Macros
 from tavkit.macros.macro import Macro, Misuse
-from tavkit.macros.syntax import MACRO_NESTING_LEVELS, TOO_DEEP, Call, Span
+from tavkit.macros.syntax import TOO_DEEP, Call, Span
 from tavkit.macros.table import MACROS
 
 _LEGACY_NAMES = {"bot": "char", "charifnotgroup": "charIfNotGroup"}
@@ -76,7 +77,7 @@ class Expansion:
     def _walk(self, text: str, origin: int) -> str:
         if "{{" not in text:
             return text
-        if self._depth > MACRO_NESTING_LEVELS:
+        if self._depth > limits.MACRO_NESTING_LEVELS:
             raise TavError(TOO_DEEP)
         self._depth += 1
         pieces: list[str] = []

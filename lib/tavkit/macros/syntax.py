@@ -7,13 +7,12 @@ which of the macros around it still run.
 import re
 from collections.abc import Iterator
 
+from tavkit.base import limits
 from tavkit.base.errors import TavError
 from tavkit.macros.budget import Budget
 from tavkit.macros.tokens import NAME, tokens
 
-# Macros within macros.
-MACRO_NESTING_LEVELS = 100
-TOO_DEEP = f"macros are nested more than {MACRO_NESTING_LEVELS} levels deep"
+TOO_DEEP = f"macros are nested more than {limits.MACRO_NESTING_LEVELS} levels deep"
 
 Span = tuple[int, int]
 
@@ -70,7 +69,7 @@ class _Reader:
                 self.at += 1
 
     def call(self, depth: int) -> Call:
-        if depth > MACRO_NESTING_LEVELS:
+        if depth > limits.MACRO_NESTING_LEVELS:
             raise TavError(TOO_DEEP)
         kind, start, end = self.tokens[self.at]
         call, written = Call(start, end), self.take(kind)

@@ -3,11 +3,12 @@
 import re
 
 from tavkit.base import javascript as js
+from tavkit.base import limits
 from tavkit.macros import blocks, card, variables
 from tavkit.macros.budget import Budget
 from tavkit.macros.engine import Usage
 from tavkit.macros.expansion import modernized
-from tavkit.macros.syntax import MACRO_NESTING_LEVELS, Call, Span
+from tavkit.macros.syntax import Call, Span
 from tavkit.macros.table import MACROS
 from tavkit.macros.tokens import VARIABLE
 from tavkit.scene import Scene
@@ -29,7 +30,7 @@ class _Survey:
         self.quoted: set[str] = set()
 
     def text(self, text: str, depth: int, sure: bool) -> None:
-        if "{{" not in text or depth > MACRO_NESTING_LEVELS:
+        if "{{" not in text or depth > limits.MACRO_NESTING_LEVELS:
             return
         for call, closer in blocks.pair(text, MACROS, self.budget):
             self.call(text, call, (call.end, closer.start) if closer else None, depth, sure)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 
+from tavkit.base import limits
 from tavkit.base.errors import Finding, Report
 from tavkit.base.jsonio import Json
 from tavkit.model.endpoint import DONE, Endpoint
@@ -14,11 +15,6 @@ from tavkit.model.reply import Assembly, Listener, Reply
 from tavkit.prefs import request, retries
 from tavkit.prefs.channels import Channel
 from tavkit.prefs.remembered import Choice
-
-# The longest `Retry-After` that is waited for, unless the channel's `maxDelayMs` is longer.
-RETRY_AFTER_SECONDS = 60
-# The longest `Retry-After` that is waited for under unlimited retries.
-UNLIMITED_RETRY_AFTER_SECONDS = 3600
 
 
 class Client:
@@ -100,10 +96,10 @@ class Client:
         policy = self.channel.policy
         if not retries.allows(policy, error.code, retry):
             raise error
-        longest = max(RETRY_AFTER_SECONDS, retries.backoff(policy)["maxDelayMs"] / 1000)
+        longest = max(limits.RETRY_AFTER_SECONDS, retries.backoff(policy)["maxDelayMs"] / 1000)
         asked = error.retry_after or 0
         if retries.describe(policy) == "unlimited":
-            longest = max(longest, UNLIMITED_RETRY_AFTER_SECONDS)
+            longest = max(longest, limits.UNLIMITED_RETRY_AFTER_SECONDS)
         elif asked > longest:
             error.hint = f"The server asks for a wait of {asked:.0f} s"
             raise error

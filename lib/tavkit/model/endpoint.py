@@ -21,11 +21,6 @@ from tavkit.base.jsonio import Json
 from tavkit.base.text import one_line
 from tavkit.model.errors import ModelError, refusal
 
-# Wait for a connection to a model server.
-CONNECT_SECONDS = 15
-# Silence from a model server, unless its channel sets `streamIdleTimeoutMs`.
-MODEL_IDLE_SECONDS = 300
-
 DONE = object()  # The event that closes a stream.
 _MESSAGE_WIDTH = 400
 _SHORTEST_SECRET = 4  # Hiding a stand-in key such as "x" would garble the message.
@@ -45,7 +40,7 @@ class Endpoint:
             self.url = httpx.URL()
         if self.url.scheme not in ("http", "https") or not self.url.host:
             raise TavError("the base URL must be of the form https://host/path")
-        self.idle_seconds = idle_seconds or MODEL_IDLE_SECONDS
+        self.idle_seconds = idle_seconds or limits.MODEL_IDLE_SECONDS
         given = ({"Authorization": f"Bearer {key}"} if key else {}) | dict(headers or {})
         if not all(part.isascii() and part.isprintable() for row in given.items() for part in row):
             raise TavError("the key or a header holds a character that HTTP cannot carry")
@@ -59,7 +54,7 @@ class Endpoint:
         """Yield the JSON of each event of a stream, or of the one document that came instead."""
         url = self.url.copy_with(path=self.url.path.rstrip("/") + path)
         wait = self.idle_seconds if deadline is None else min(self.idle_seconds, _left(deadline))
-        timeout = httpx.Timeout(wait, connect=min(wait, CONNECT_SECONDS))
+        timeout = httpx.Timeout(wait, connect=min(wait, limits.CONNECT_SECONDS))
         try:
             with (
                 self._client.stream(

@@ -5,6 +5,7 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import NamedTuple
 
+from tavkit.base import limits
 from tavkit.base.errors import Finding, TavError, ignore
 from tavkit.base.jsonio import Json
 from tavkit.prompt import (
@@ -24,8 +25,6 @@ from tavkit.scene import Scene
 from tavkit.templates import stored
 
 LAYOUTS = ("tavern", "cache")
-# Drafts of one prompt, when its templates keep asking for more entries or more room.
-PROMPT_ROUNDS = 8
 
 STAGES: dict[str, Callable[[Draft], None]] = {
     "card": sources.read_card,
@@ -104,12 +103,14 @@ def _drafted(
     retry, modes = Retry(), {"cached": layout == "cache", "explained": explained, "trial": trial}
     with stored.all_or_nothing(scene) as start:
         draft = _staged(Draft(scene, retry, **modes), last)
-        while retry.due and retry.rounds + 1 < PROMPT_ROUNDS:
+        while retry.due and retry.rounds + 1 < limits.PROMPT_ROUNDS:
             retry.rounds += 1
             stored.restore(scene, start)
             draft = _staged(Draft(replace(scene, report=ignore), retry, **modes), last)
     if retry.due:
-        message = f"after {PROMPT_ROUNDS} rounds, templates still asked for more entries or room"
+        message = (
+            f"after {limits.PROMPT_ROUNDS} rounds, templates still asked for more entries or room"
+        )
         scene.report(Finding("template-rounds", message))
     return draft
 

@@ -3,11 +3,9 @@
 from collections import defaultdict
 
 from tavkit.base import javascript as js
+from tavkit.base import limits
 from tavkit.prompt.blocks import ROLES, USUAL_ORDER, Block, joined
 from tavkit.prompt.draft import Draft, Slot
-
-# SillyTavern looks no further back for injections.
-DEPTH_MESSAGES = 10_000
 
 Rank = tuple[int, float, int, bool, bool]
 
@@ -18,12 +16,14 @@ def injections(draft: Draft) -> list[Block]:
     prompts = [block for slot in draft.slots if slot.in_chat for block in _of_slot(draft, slot)]
     for kind, blocks in enumerate((prompts, draft.asides)):
         for block in blocks:
-            if block.depth is not None and 0 <= block.depth <= DEPTH_MESSAGES:
+            if block.depth is not None and 0 <= block.depth <= limits.DEPTH_MESSAGES:
                 role = ROLES.index(block.role)
                 rank = (block.depth, -block.order, role, block.steady, block.literal)
                 groups[rank][kind].append(block)
             else:
-                draft.omit(f"its depth is not a whole number from 0 to {DEPTH_MESSAGES}", block)
+                draft.omit(
+                    f"its depth is not a whole number from 0 to {limits.DEPTH_MESSAGES}", block
+                )
     merged = (_merged(draft, *groups[rank]).at(rank[0], -rank[1]) for rank in sorted(groups))
     return [block for block in merged if block.text]
 

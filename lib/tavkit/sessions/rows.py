@@ -13,9 +13,6 @@ from tavkit.base import jsonio, limits
 from tavkit.base.errors import Finding, Report, TavError
 from tavkit.base.jsonio import Json
 
-# One row of a dsh log that holds something said. Rows of other kinds may be of any size.
-LOG_ROW_BYTES = 32 * limits.MB
-
 Batches = Iterator[list[tuple[int, str | None, bytes]]]  # Of (number, likely type, line).
 
 _TORN = b""  # Stands for a last line that has no end.
@@ -74,8 +71,10 @@ class RowReader:
             unwanted = parts and len(parts[0]) >= _OPENING and types[parts[0][:_OPENING]] == ""
             if rest and not unwanted:
                 parts.append(rest)
-                if sum(map(len, parts)) > LOG_ROW_BYTES:
-                    raise TavError(f"has a row over the limit of {LOG_ROW_BYTES // limits.MB} MB")
+                if sum(map(len, parts)) > limits.LOG_ROW_BYTES:
+                    raise TavError(
+                        f"has a row over the limit of {limits.LOG_ROW_BYTES // limits.MB} MB"
+                    )
         if any(part.strip() for part in parts):
             yield [(count + 1, None, _TORN)]
 

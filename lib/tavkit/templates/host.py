@@ -4,16 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
-from tavkit.base import shapes
+from tavkit.base import limits, shapes
 from tavkit.base.errors import TavError
 from tavkit.base.jsonio import Json
 from tavkit.lore.entries import Entry
 from tavkit.scene import Scene, ScopedBook
 from tavkit.templates import stored
 from tavkit.templates.entries import Scripted
-
-# Operations in one JSON Patch of a template.
-TEMPLATE_PATCH_OPERATIONS = 1024
 
 
 def role_of(message: Json) -> str:
@@ -129,8 +126,8 @@ class Host:
 def _patched(document: Any, operations: list[Json]) -> Any:
     from tavkit.base.patching import apply_patch, read_patch
 
-    if len(operations) > TEMPLATE_PATCH_OPERATIONS:
-        raise TavError(f"a patch may have at most {TEMPLATE_PATCH_OPERATIONS} operations")
+    if len(operations) > limits.TEMPLATE_PATCH_OPERATIONS:
+        raise TavError(f"a patch may have at most {limits.TEMPLATE_PATCH_OPERATIONS} operations")
     return apply_patch(document, read_patch(operations))
 
 

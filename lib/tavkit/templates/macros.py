@@ -7,14 +7,13 @@ import re
 from typing import Any
 
 from tavkit.base import javascript as js
+from tavkit.base import limits
 from tavkit.base.errors import TavError
 from tavkit.base.limits import MB
 from tavkit.macros.card import dig
 from tavkit.scene import Scene
 
 SIGN = "_variable::"
-# What the templates or the variable macros of one text may print.
-TEMPLATE_OUTPUT_BYTES = 16 * MB
 
 _MACRO = r"(?i)\{\{(get|format)_(message|chat|character|preset|global)_variable::([^{}\n]*)\}\}"
 _LONGEST_INDENT = 200
@@ -26,7 +25,7 @@ def filled(scene: Scene, text: str) -> str:
     from tavkit.templates.mvu.commands import steps
     from tavkit.templates.mvu.update import member
 
-    room = TEMPLATE_OUTPUT_BYTES
+    room = limits.TEMPLATE_OUTPUT_BYTES
 
     def fill(found: re.Match[str]) -> str:
         nonlocal room
@@ -43,7 +42,9 @@ def filled(scene: Scene, text: str) -> str:
             before = text[max(0, found.start() - _LONGEST_INDENT) : found.start()]
             shown = shown.replace("\n", "\n" + " " * len(before.rpartition("\n")[2]))
         if (room := room - len(shown)) < 0:
-            raise TavError(f"the variable macros give more than {TEMPLATE_OUTPUT_BYTES // MB} MB")
+            raise TavError(
+                f"the variable macros give more than {limits.TEMPLATE_OUTPUT_BYTES // MB} MB"
+            )
         return shown
 
     return re.sub(_MACRO, fill, text)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from tavkit.base import jsonio, shapes
+from tavkit.base import jsonio, limits, shapes
 from tavkit.base.errors import TavError, naming
 from tavkit.base.jsonio import Json
 from tavkit.base.protocols import Sandbox
@@ -170,7 +170,7 @@ class Runner:
             "constants": self.host.constants() | {"runType": self.kind},
             "now": to_millis(scene.now),
             "seed": self.seed,
-            "outputLimit": macros.TEMPLATE_OUTPUT_BYTES,
+            "outputLimit": limits.TEMPLATE_OUTPUT_BYTES,
             "lines": compiler.LINES,
         }
 

@@ -8,14 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from tavkit.base import jsonio, shapes
+from tavkit.base import jsonio, limits, shapes
 from tavkit.base.errors import TavError, naming
 from tavkit.base.jsonio import Json
 from tavkit.base.limits import MB
 from tavkit.scene import Scene
-
-# All the variables of a scene with scripts, as JSON.
-VARIABLES_BYTES = 8 * MB
 
 KEPT = "templates"
 SCOPES = ("global", "initial", "local", "message")
@@ -65,8 +62,8 @@ def check_limits(scene: Scene) -> None:
     """What is stored must read back, also from within a scene record or a chat."""
     data = jsonio.dumps([[scene.variables]])
     with naming(place="the variables"):
-        if len(data) > VARIABLES_BYTES:
-            raise TavError(f"would be larger than {VARIABLES_BYTES // MB} MB")
+        if len(data) > limits.VARIABLES_BYTES:
+            raise TavError(f"would be larger than {limits.VARIABLES_BYTES // MB} MB")
         jsonio.loads(data)
 
 

@@ -3,25 +3,33 @@
 import filecmp
 import itertools
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, NamedTuple
 
 from tavkit import files
-from tavkit.base.errors import Finding, Report, naming
+from tavkit.base.errors import Finding, Report, TavError, naming
 from tavkit.base.jsonio import Json
 from tavkit.cards import fields, images, placing, writing
 from tavkit.cards.names import Names, safe_part
 from tavkit.cards.package import Blob, Package
-from tavkit.workflows.card_files import Unreachable, with_files
+from tavkit.workflows.card_files import EXTENSIONS, Unreachable, extension, with_files
+
+CONTAINERS = ("png", "json", "yaml", "charx")
 
 
 class Target(NamedTuple):
-    container: str  # png, json, yaml or charx
+    container: str
     spec: str = "v3"
     avatar: Blob | None = None
     assets: bool = True
+
+
+def container_for(path: str) -> str:
+    """The container that a file's name asks for."""
+    if (container := EXTENSIONS.get(extension(path))) not in CONTAINERS:
+        raise TavError("must end in .png, .json, .yaml or .charx", file=path)
+    return str(container)
 
 
 def load_avatar(path: str) -> Blob:
@@ -75,10 +83,10 @@ class Shelf:
     def add(self, package: Package, report: Report) -> Json:
         """Write a card, and say where it went."""
         wanted = f"{stem(package.card)}.{self.target.container}"
-        with naming(self.folder), tempfile.TemporaryDirectory(".tmp", ".tav-", self.folder) as work:
-            draft = os.path.join(work, "card")
-            with open(draft, "w+b") as out:
-                export(package, out, self.target, report)
+        draft = files.scratch_for(os.path.join(self.folder, wanted))
+        with naming(self.folder), files.claimed(draft) as out:
+            export(package, out, self.target, report)
+            out.flush()
             with files.locked(self.folder):
                 path, status = self._place(draft, wanted)
         source = package.card["_source"].get("path")

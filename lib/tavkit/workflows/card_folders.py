@@ -38,7 +38,7 @@ def unpack(package: Package, folder: str, report: Report, *, replace: bool) -> N
         os.makedirs(parent, exist_ok=True)
         with files.locked(parent):
             if not os.path.lexists(folder):
-                _create(folder, parent, package.card, blobs)
+                _create(folder, package.card, blobs)
             elif os.listdir(folder) and not replace:
                 raise TavError("already exists", hint="Use --force to replace the card in it")
             else:
@@ -70,8 +70,9 @@ def write(folder: str, card: Json, report: Report, blobs: dict[str, Blob] | None
     _remove(folder, {path for path, _ in known.values()} - set(texts))
 
 
-def _create(folder: str, parent: str, card: Json, blobs: dict[str, Blob]) -> None:
-    scratch = os.path.join(parent, f".tav-{os.urandom(6).hex()}.tmp")
+def _create(folder: str, card: Json, blobs: dict[str, Blob]) -> None:
+    scratch = files.scratch_for(os.path.abspath(folder))
+    shutil.rmtree(scratch, ignore_errors=True)
     try:
         write(scratch, card, ignore, blobs)
         os.rename(scratch, folder)

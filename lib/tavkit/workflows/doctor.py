@@ -10,15 +10,13 @@ from importlib.util import find_spec
 
 from tavkit.base.errors import Finding, Report, TavError, naming
 from tavkit.base.jsonio import Json
-from tavkit.config import TOKENIZER, Config
+from tavkit.config import EMBED_MODEL, EMBED_URL, TOKENIZER, Config
 from tavkit.dsh.settings import PATCH
 from tavkit.engines.tokens import tokenizer_for
 from tavkit.prefs.channels import OFFICIAL_KEY, channel, channels
 from tavkit.store.database import store_path
 from tavkit.workflows import dream_journal
 from tavkit.workflows.doctor_settings import effective, without_secrets
-from tavkit.workflows.memory import EMBED_MODEL
-from tavkit.workflows.memory_embed import EMBED_URL
 from tavkit.workflows.memory_status import check_store
 from tavkit.workflows.mount import rows
 from tavkit.workflows.mount.home import Home

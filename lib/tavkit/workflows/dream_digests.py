@@ -4,17 +4,13 @@ from collections.abc import Iterator
 
 from tavkit.base.errors import Finding, Report, ignore
 from tavkit.base.jsonio import Json
-from tavkit.config import MASK, Config, Setting
+from tavkit.config import JOURNAL_DIR, MASK, Config
 from tavkit.dream.digest import MODES, Gist
 from tavkit.dream.journal import coverage
 from tavkit.dsh.dream_journal import Journal
 from tavkit.dsh.logs import Log
 from tavkit.masking import masker
 from tavkit.workflows.sessions import Selection, describe, describe_sessions
-
-JOURNAL_DIR = Setting(
-    "journal_dir", "", "The dream journal's folder, in place of $DSH_HOME/.dsh-dream."
-)
 
 
 def journal_of(config: Config) -> Journal:

@@ -15,7 +15,15 @@ from zlib import crc32
 
 from tavkit.base.errors import Finding, Report, TavError, ignore, in_file, surviving
 from tavkit.base.jsonio import Json
-from tavkit.config import MASK, TOKENIZER, Config, Setting, workspace_of
+from tavkit.config import (
+    DREAM_BUDGET,
+    DREAM_MODEL,
+    DREAM_PROVIDER,
+    MASK,
+    TOKENIZER,
+    Config,
+    workspace_of,
+)
 from tavkit.dream import reflection
 from tavkit.dream.journal import coverage
 from tavkit.engines.tokens import tokenizer_for
@@ -28,9 +36,6 @@ from tavkit.workflows.sessions import Selection
 if TYPE_CHECKING:
     from tavkit.model.chat import Client
 
-DREAM_PROVIDER = Setting("dream_provider", "", "The channel that reflects on every session.")
-DREAM_MODEL = Setting("dream_model", "", "The model that reflects, in place of a session's own.")
-DREAM_BUDGET = Setting("dream_budget", 24_000, "Tokens of digests in one request to reflect.")
 
 _LEAST_BUDGET = 100
 

@@ -10,29 +10,19 @@ from datetime import datetime
 from time import monotonic
 from typing import Any, NamedTuple
 
-from tavkit.base import shapes
+from tavkit.base import limits, shapes
 from tavkit.base.errors import Report, TavError, ignore, naming, surviving
 from tavkit.base.jsonio import Json
 from tavkit.base.text import well_formed
-from tavkit.config import Config, Setting, workspace_of
+from tavkit.config import EMBED_MODEL, HOOK_BUDGET, HOOK_HITS, Config, workspace_of
 from tavkit.dsh.logs import Log, logs_at
 from tavkit.recall.items import Filters, Item, Scope
 from tavkit.store.database import open_store
 from tavkit.store.memory import Memory
-from tavkit.workflows.memory import EMBED_MODEL, open_memory
+from tavkit.workflows.memory import open_memory
 from tavkit.workflows.memory_logs import ingest_logs
 from tavkit.workflows.memory_search import Searcher
 from tavkit.workflows.sessions import sessions_folder
-
-HOOK_BUDGET = Setting("hook_budget", 800, "Tokens of evidence that the hook adds to a prompt.")
-HOOK_HITS = Setting("hook_hits", 5, "Memories that the hook quotes at most.")
-
-# Spent by one call of the hook on taking in logs. The next call goes on from there.
-HOOK_INGEST_SECONDS = 1.0
-# Wait of the hook for another writer to the store. It then recalls from what is there.
-HOOK_LOCK_SECONDS = 0.3
-# The part of a prompt that the hook searches for: half from its start and half from its end.
-HOOK_PROMPT_CHARACTERS = 4000
 
 _EVENT = "UserPromptSubmit"
 _OPENING, _CLOSING = "<recalled-memory>", "</recalled-memory>"
@@ -82,8 +72,8 @@ def _take_in(config: Config, event: Event, scope: Scope, report: Report) -> None
         return
     gather = not os.path.isabs(scope.workspace)
     source = workspace_of(event.folder) if gather else scope.workspace
-    deadline = monotonic() + HOOK_INGEST_SECONDS
-    with open_store(config, write=True, wait=HOOK_LOCK_SECONDS) as db:
+    deadline = monotonic() + limits.HOOK_INGEST_SECONDS
+    with open_store(config, write=True, wait=limits.HOOK_LOCK_SECONDS) as db:
         memory = Memory(db, scope)
         ingest_logs(memory, config, report, workspace=source, gather=gather, deadline=deadline)
 
@@ -124,5 +114,5 @@ def _query(prompt: str) -> str:
     """A prompt less any evidence that a client passed back, and less the middle of a long one."""
     first, *rest = prompt.split(_OPENING)
     text = " ".join([first, *(part.rpartition(_CLOSING)[2] for part in rest)]).strip()
-    half = HOOK_PROMPT_CHARACTERS // 2
+    half = limits.HOOK_PROMPT_CHARACTERS // 2
     return well_formed(text if len(text) <= 2 * half else f"{text[:half]}\n{text[-half:]}")

@@ -10,7 +10,15 @@ from tavkit.base.errors import TavError
 from tavkit.base.jsonio import Json
 from tavkit.base.text import well_formed
 from tavkit.base.times import iso
-from tavkit.config import AGENT, MASK, USER, Config, Setting
+from tavkit.config import (
+    AGENT,
+    MASK,
+    MEMORY_DUPLICATE,
+    MEMORY_MAX_NOTES,
+    MEMORY_MAX_TOKENS,
+    USER,
+    Config,
+)
 from tavkit.recall import bits
 from tavkit.recall.index import passing
 from tavkit.recall.items import KIND, NO_FILTERS, Filters, Item, Scope, key_of
@@ -19,11 +27,6 @@ from tavkit.store.memory import Memory, Shelf, scopes
 
 if TYPE_CHECKING:
     from tavkit.recall.records import Reader
-
-DUPLICATE = Setting("memory_duplicate", 0.75, "Similarity at which a note is a repeat; 0 is off.")
-MAX_NOTES = Setting("memory_max_notes", 200, "Notes in one scope before old ones are merged.")
-MAX_TOKENS = Setting("memory_max_tokens", 20_000, "Tokens of notes before old ones are merged.")
-EMBED_MODEL = Setting("embed_model", "", "The embedding model. Naming one makes search hybrid.")
 
 
 def scope_of(
@@ -98,7 +101,7 @@ def add_note(
     record: Json = {"kind": "note", "text": _required(text), "time": iso(now)}
     record |= {"tags": list(tags), "keys": list(keys)}
     note = reader_for(memory, config).item(record, memory.layer)
-    least = 0 if force else config.get(DUPLICATE)
+    least = 0 if force else config.get(MEMORY_DUPLICATE)
     with transaction(memory.db):
         shelf = Shelf(memory)
         if least and (same := duplicate_of(shelf, shelf.unsummarised("note"), note.text, least)):
@@ -180,7 +183,9 @@ def notes_to_merge(memory: Memory, config: Config) -> list[Item]:
 
     with memory.reading() as shelf:
         active = shelf.unsummarised("note")
-        return to_merge(shelf.each(active), config.get(MAX_NOTES), config.get(MAX_TOKENS))
+        return to_merge(
+            shelf.each(active), config.get(MEMORY_MAX_NOTES), config.get(MEMORY_MAX_TOKENS)
+        )
 
 
 def over_capacity(memory: Memory, config: Config) -> bool:

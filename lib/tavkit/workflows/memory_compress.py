@@ -15,7 +15,13 @@ from tavkit import files
 from tavkit.base.errors import Finding, Report, TavError
 from tavkit.base.jsonio import Json
 from tavkit.base.times import iso, to_millis
-from tavkit.config import Config, Setting
+from tavkit.config import (
+    COMPRESS_CALLS,
+    COMPRESS_MODEL,
+    COMPRESS_PROVIDER,
+    COMPRESS_TIMEOUT,
+    Config,
+)
 from tavkit.recall import episodes
 from tavkit.recall.items import Item
 from tavkit.recall.records import key_for
@@ -26,11 +32,6 @@ from tavkit.store.memory import Memory, Shelf, scopes
 from tavkit.workflows.memory import notes_to_merge, reader_for, story_memory
 from tavkit.workflows.model import open_model
 from tavkit.workflows.prefs import Preferences
-
-CALLS = Setting("compress_calls", 10, "Summaries that one run of compress may ask for.")
-TIMEOUT = Setting("compress_timeout", 120.0, "Seconds for one summary, with its retries.")
-PROVIDER = Setting("compress_provider", "", "The channel that writes summaries, with the next.")
-MODEL = Setting("compress_model", "", "The model that writes summaries, with the last.")
 
 FAILURE, _REFUSED = "compress failure", "compress refused"  # The names of marks.
 _ABOUT_THE_TEXT = ("CUT_OFF", "EMPTY_RESPONSE", "INVALID_REQUEST")  # Another text may do.
@@ -55,7 +56,7 @@ def compress(
 ) -> Iterator[Json]:
     """Summarise what is due in every scope, or in one story, and yield each summary."""
     run = _Run(db, config, report, now, deadline, _override(config, provider, model))
-    left = config.get(CALLS, calls)
+    left = config.get(COMPRESS_CALLS, calls)
     with ExitStack() as stack:
         try:
             if not dry_run:
@@ -73,7 +74,7 @@ def compress(
 
 def _override(config: Config, provider: str | None, model: str | None) -> Route:
     if not provider and not model:
-        provider, model = config.get(PROVIDER), config.get(MODEL)
+        provider, model = config.get(COMPRESS_PROVIDER), config.get(COMPRESS_MODEL)
     if bool(provider) != bool(model):
         hint = "Give both, or neither for the model that each conversation last used"
         raise TavError("an override needs a provider and a model", hint=hint)
@@ -178,7 +179,7 @@ class _Run:
 
     def _ask(self, job: _Job, route: Route) -> Item:
         client = open_model(self.config, self.report, *route)
-        end = min(self.deadline, monotonic() + self.config.get(TIMEOUT))
+        end = min(self.deadline, monotonic() + self.config.get(COMPRESS_TIMEOUT))
         if not (text := client.send(episodes.request(job.sources), deadline=end).text.strip()):
             from tavkit.model.errors import ModelError
 

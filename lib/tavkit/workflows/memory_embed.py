@@ -9,11 +9,20 @@ from sqlite3 import Connection
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
+from tavkit.base import limits
 from tavkit.base.errors import Finding, Report, TavError
 from tavkit.base.jsonio import Json
 from tavkit.base.text import well_formed
 from tavkit.base.times import iso, parse_time
-from tavkit.config import MASK, Config, Setting
+from tavkit.config import (
+    EMBED_KEY_ENV,
+    EMBED_LIMIT,
+    EMBED_MODEL,
+    EMBED_REQUIRED,
+    EMBED_URL,
+    MASK,
+    Config,
+)
 from tavkit.masking import mask, masker
 from tavkit.recall import bits
 from tavkit.recall.items import Item
@@ -22,26 +31,11 @@ from tavkit.recall.ranker import Meaning
 from tavkit.store import marks, vectors
 from tavkit.store.database import transaction
 from tavkit.store.memory import Memory, Shelf, scopes
-from tavkit.workflows.memory import EMBED_MODEL, storable
+from tavkit.workflows.memory import storable
 
 if TYPE_CHECKING:
     from tavkit.engines.embed import LocalModel
 
-EMBED_URL = Setting("embed_url", "", "An OpenAI-compatible URL or a channel; unset runs locally.")
-EMBED_KEY_ENV = Setting("embed_key_env", "", "The variable that holds the endpoint's key.")
-EMBED_REQUIRED = Setting("embed_required", False, "Fail a search whose query cannot be embedded.")
-EMBED_LIMIT = Setting("embed_limit", 2000, "Texts that one run of embed takes on.")
-
-# Wait for an endpoint to embed a query.
-EMBED_QUERY_SECONDS = 10
-# Wait for an endpoint to embed a batch of texts.
-EMBED_BATCH_SECONDS = 60
-# The start of a text that is embedded.
-EMBED_CHARACTERS = 2000
-# Pause after a failed run of embed. It doubles with each failure in a row.
-EMBED_FIRST_PAUSE_SECONDS = 60
-# The longest pause after failed runs of embed.
-EMBED_LONGEST_PAUSE_SECONDS = 6 * 3600
 
 FAILURE = "embed failure"  # The name of a mark.
 _BATCH_TEXTS = 64
@@ -96,9 +90,9 @@ class QueryEmbedder(Embedder):
         if self.failed or not query.words or not (required or vectors.width(shelf, self.name)):
             return None
         hide = masker(self.config.get(MASK), story=bool(shelf.memory.scope.story))
-        text = hide(well_formed(query.in_first_person()))[:EMBED_CHARACTERS]
+        text = hide(well_formed(query.in_first_person()))[: limits.EMBED_CHARACTERS]
         try:
-            [vector] = self.embed([text], monotonic() + EMBED_QUERY_SECONDS)
+            [vector] = self.embed([text], monotonic() + limits.EMBED_QUERY_SECONDS)
             self.check_width(shelf, vector)
         except TavError as error:
             if required:
@@ -152,8 +146,10 @@ def _fill(db: Connection, embedder: Embedder, most: int, deadline: float | None)
         while items := shelf.items(islice(waiting, max(0, min(most, _BATCH_TEXTS)))):
             if deadline is not None and monotonic() >= deadline:
                 return
-            end = min(deadline or float("inf"), monotonic() + EMBED_BATCH_SECONDS)
-            made = _embedded(embedder, [item.text[:EMBED_CHARACTERS] for item in items], end)
+            end = min(deadline or float("inf"), monotonic() + limits.EMBED_BATCH_SECONDS)
+            made = _embedded(
+                embedder, [item.text[: limits.EMBED_CHARACTERS] for item in items], end
+            )
             _keep(shelf, embedder, dict(zip(items, made, strict=True)))
             most -= len(items)
             yield len(items)
@@ -187,7 +183,9 @@ def _shelves(db: Connection) -> Iterator[Shelf]:
 def _failure(model: str, error: TavError, now: datetime, last: Any) -> Json:
     """Only the kind of failure is kept, since an endpoint's message may quote the texts."""
     count = last["count"] + 1 if last else 1
-    pause = min(EMBED_FIRST_PAUSE_SECONDS * 2 ** (count - 1), EMBED_LONGEST_PAUSE_SECONDS)
+    pause = min(
+        limits.EMBED_FIRST_PAUSE_SECONDS * 2 ** (count - 1), limits.EMBED_LONGEST_PAUSE_SECONDS
+    )
     return {
         "model": model,
         "time": iso(now),

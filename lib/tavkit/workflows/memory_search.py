@@ -6,13 +6,12 @@ from datetime import datetime
 from tavkit.base.errors import Report
 from tavkit.base.jsonio import Json
 from tavkit.base.times import to_millis
-from tavkit.config import Config
+from tavkit.config import EMBED_MODEL, Config
 from tavkit.recall import ranker
 from tavkit.recall.hits import Hit
 from tavkit.recall.items import DAY, NO_FILTERS, Filters, Item
 from tavkit.recall.query import Query
 from tavkit.store.memory import Memory
-from tavkit.workflows.memory import EMBED_MODEL
 
 
 class Searcher:

@@ -5,15 +5,13 @@ from pathlib import Path
 
 from tavkit.base.errors import Finding, TavError, naming
 from tavkit.base.jsonio import Json
-from tavkit.config import DSH_PROFILE, Config, Setting
+from tavkit.config import DSH_PROFILE, MODEL_MEMORY, Config
 from tavkit.dsh.documents import Document, JsonDocument
 from tavkit.dsh.settings import PATCH, Location, Settings, locate
 from tavkit.prefs import retries
 from tavkit.prefs.channels import DEFAULT, OFFICIAL, OFFICIAL_KEY, channels, is_key_name
 from tavkit.prefs.choosing import Chooser, default_choice
 from tavkit.prefs.remembered import Choice, Remembered
-
-MODEL_MEMORY = Setting("model_memory", "", "A file to use in place of $DSH_HOME/model-memory.json.")
 
 
 def memory_path(config: Config) -> Path:

@@ -9,13 +9,11 @@ from typing import NamedTuple
 from tavkit.base.errors import Report, TavError, naming, surviving
 from tavkit.base.jsonio import Json
 from tavkit.base.times import from_millis, iso, to_millis
-from tavkit.config import MASK, WORKSPACE, Config, Setting, workspace_of
+from tavkit.config import MASK, SESSIONS_DIR, WORKSPACE, Config, workspace_of
 from tavkit.dsh.log_workers import Job, map_logs
 from tavkit.dsh.logs import NO_WORKSPACE, Log, Unborn, find_logs
 from tavkit.masking import Mask, masker
 from tavkit.sessions.transcript import Choice, Transcript
-
-SESSIONS_DIR = Setting("sessions_dir", "", "dsh's logs, in place of $DSH_HOME/sessions.")
 
 Skip = Callable[[Log], bool]
 

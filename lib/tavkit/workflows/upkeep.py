@@ -9,10 +9,10 @@ from typing import NamedTuple
 from tavkit import files
 from tavkit.base.errors import Finding, Report, surviving
 from tavkit.base.jsonio import Json
-from tavkit.config import Config
+from tavkit.config import EMBED_MODEL, Config
 from tavkit.recall.items import Scope
 from tavkit.store.database import open_store
-from tavkit.workflows.memory import EMBED_MODEL, open_memory
+from tavkit.workflows.memory import open_memory
 
 LOCK = "upkeep.lock"
 

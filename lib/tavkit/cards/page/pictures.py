@@ -10,9 +10,6 @@ from tavkit.base.errors import Finding, Report, TavError
 from tavkit.cards import images
 from tavkit.cards.package import Blob, Package, member_name, whole_image, within
 
-# Assets that one rendered page holds, counted each time that its texts show them.
-PAGE_ASSET_BYTES = 32 * limits.MB
-
 _PORTRAIT_SIZE = (720, 1440)  # Twice the room that it has on the page.
 _ADDRESS = r"""(?i)(?:embedd?ed://|__asset:)[^\s"'`<>()\\]+|ccdefault:"""
 # RisuAI names an asset in a macro. The first four show it, and the others give its address.
@@ -21,7 +18,7 @@ _RISU = r"(?i)\{\{(?:(img|image|asset|emotion)|raw|path)::([^{}]+)\}\}"
 
 class Pictures:
     def __init__(self, package: Package, report: Report) -> None:
-        self._package, self._report, self._room = package, report, PAGE_ASSET_BYTES
+        self._package, self._report, self._room = package, report, limits.PAGE_ASSET_BYTES
         self._named = {str(asset.get("name")).lower(): asset for asset in package.assets[::-1]}
         try:
             self.portrait, self.hue = _portrait(package.portrait() or self._placeholder())
@@ -52,7 +49,7 @@ class Pictures:
             return None
         if (data := within(blob, self._room) if self._room else None) is None:
             if self._room:
-                limit = f"{PAGE_ASSET_BYTES // limits.MB} MB"
+                limit = f"{limits.PAGE_ASSET_BYTES // limits.MB} MB"
                 self._report(Finding("not-held", f"a page holds only the first {limit} of assets"))
             self._room = 0
             return None

@@ -10,8 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-# HTML documents in one message that get a frame. The rest are shown as code.
-COVERS = 32
+from tavkit.base import limits
 
 _BLOCKS = (
     "div|section|article|main|aside|header|footer|nav|figure|table|ul|ol|dl|form|fieldset|details"
@@ -60,7 +59,7 @@ def split(message: str) -> Iterator[Part]:
     for span in _spans(text):
         if span.kind != "document":
             loose.append(span)
-        elif next(covers) < COVERS:
+        elif next(covers) < limits.PAGE_COVERS:
             yield from _stretch(text, start, span.start, loose)
             yield Part("document", [Piece(span.html, True)])
             start, loose = span.end, []

@@ -11,10 +11,8 @@ from contextlib import suppress
 from typing import Any
 
 from tavkit.base import javascript as js
+from tavkit.base import limits
 from tavkit.base.errors import TavError
-
-# Levels of nesting in an MVU value, and steps in its path.
-MVU_NESTING = 64
 
 STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`(?:[^`\\]|\\.)*+`"""
 _STRING = re.compile(STRING, re.DOTALL)
@@ -121,8 +119,8 @@ class _Reader:
         return TavError(cause, place=f"line {line}")
 
     def value(self, depth: int) -> Any:
-        if depth > MVU_NESTING:
-            raise TavError(f"a value is nested more than {MVU_NESTING} levels deep")
+        if depth > limits.MVU_NESTING:
+            raise TavError(f"a value is nested more than {limits.MVU_NESTING} levels deep")
         sign = self.peek()
         if sign == "[":
             items = []
@@ -179,7 +177,7 @@ class _Arithmetic:
         return value
 
     def operand(self, depth: int) -> float:
-        if depth > MVU_NESTING:
+        if depth > limits.MVU_NESTING:
             raise ValueError(depth)
         term = self.terms.pop()
         name = term.lower().removeprefix("math.")

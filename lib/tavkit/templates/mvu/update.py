@@ -5,15 +5,12 @@ from datetime import timedelta
 from typing import Any
 
 from tavkit.base import javascript as js
-from tavkit.base import jsonio
+from tavkit.base import jsonio, limits
 from tavkit.base.errors import Finding, Report, TavError
 from tavkit.base.jsonio import Json
 from tavkit.base.text import clip, one_line
 from tavkit.templates.mvu import literals, schema
 from tavkit.templates.mvu.commands import ADD, INSERT, MOVE, REMOVE, SET, Command
-
-# Commands that are taken from one message.
-MVU_COMMANDS = 1024
 
 # A card's own schema: it gives the data as that wants them, or raises `Refused`.
 Validate = Callable[[Json], Json]
@@ -37,7 +34,7 @@ def update(
     notes: list[tuple[list[str], str]] = []
     skipped = 0
     for number, command in enumerate(found):
-        if number == MVU_COMMANDS:
+        if number == limits.MVU_COMMANDS:
             report(Finding("mvu-skipped", f"MVU commands past the first {number} were skipped"))
             break
         try:
@@ -80,7 +77,7 @@ class _State:
         path, values = command.path, command.values
         if command.fault or not (values or command.verb == REMOVE):
             raise Refused(command.fault or "it has no value")
-        if len(path) > literals.MVU_NESTING:
+        if len(path) > limits.MVU_NESTING:
             raise Refused("its path is too long")
         if path[:1] == ["stat_data"] and "stat_data" not in self.data:
             path = path[1:]

@@ -12,6 +12,7 @@ from sqlite3 import Connection
 from typing import TYPE_CHECKING, NamedTuple
 
 from tavkit import files
+from tavkit.base import limits
 from tavkit.base.errors import Finding, Report, TavError
 from tavkit.base.jsonio import Json
 from tavkit.config import Config
@@ -24,8 +25,6 @@ from tavkit.story.floors import Floor
 if TYPE_CHECKING:
     from tavkit.model.chat import Client
 
-# Wait for the turns that were started earlier on the same story.
-TURN_WAIT_SECONDS = 600
 
 _QUIET_WAIT_SECONDS = 2
 
@@ -95,7 +94,7 @@ class Session:
         with ExitStack() as held:
             if not self._take_lock(held, _QUIET_WAIT_SECONDS):
                 self.report(Finding("waiting", f"waiting for another turn of {self.id}", "info"))
-                if not self._take_lock(held, TURN_WAIT_SECONDS):
+                if not self._take_lock(held, limits.TURN_WAIT_SECONDS):
                     raise TavError(f"a turn of {self.id} is under way", hint="Try again later")
             yield
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tavkit.base import jsonio
 from tavkit.base.errors import Finding, TavError
 from tavkit.base.jsonio import Json
-from tavkit.config import Setting
+from tavkit.config import TOOL_STEPS
 from tavkit.model.errors import ModelError
 from tavkit.store import story as stories
 from tavkit.store.database import transaction
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from tavkit.model.reply import Reply
     from tavkit.prompt.build import Prompt
 
-TOOL_STEPS = Setting("tool_steps", 4, "Rounds of tool calls in a story's turn. 0 offers no tools.")
 
 _MORE_ROOM = "Make room with `tav story set --context N`"
 _CUT_OFF = "Allow more with `tav story set --max-tokens N`, or keep such a reply with --allow-cut"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from tavkit.base import limits
 from tavkit.base.errors import TavError, naming
 from tavkit.base.jsonio import Json
 from tavkit.base.times import parse_since
@@ -11,9 +12,6 @@ from tavkit.workflows import memory as notes
 from tavkit.workflows.memory_search import search
 from tavkit.workflows.tools import budget
 from tavkit.workflows.tools.tool import Caller, Tool, integer, picked, string, strings
-
-# One note that a model writes.
-TOOL_NOTE_CHARACTERS = 4000
 
 _EXPAND_TOKENS, _NOTICE_TOKENS = 2500, 10
 
@@ -93,7 +91,9 @@ _LABELS = {
     "tags": strings("Categories."),
     "keys": strings("Names and other words to find it by."),
 }
-_FACT = string("The fact, in a sentence or two that stand alone.", maxLength=TOOL_NOTE_CHARACTERS)
+_FACT = string(
+    "The fact, in a sentence or two that stand alone.", maxLength=limits.TOOL_NOTE_CHARACTERS
+)
 _TIME = "an ISO 8601 time, or an age such as 7d."
 
 TOOLS = (
