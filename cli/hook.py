@@ -25,6 +25,8 @@ def _excused() -> Iterator[None]:
         yield
     except click.exceptions.Exit:
         raise
+    except BrokenPipeError:
+        raise click.exceptions.Exit(0) from None
     except Exception as error:
         cause = error.format_message() if isinstance(error, click.UsageError) else error
         with suppress(OSError):

@@ -36,7 +36,7 @@ COMMANDS = {
     "mcp": ("mcp", "Serve the model tools over MCP on stdio."),
     "hook": ("hook", "Answer a prompt-submit hook with recalled evidence."),
     "dsh": ("dsh", "Mount the tools, recall and dreams in dsh."),
-    "upkeep": ("upkeep", "Take in logs, compress, embed and dream."),
+    "upkeep": ("upkeep", "Take in new logs, compress, embed if configured, and dream."),
     "doctor": ("doctor", "Show the configuration and check the installation."),
 }
 INTERRUPTED, PIPE_CLOSED = 130, 141  # What a shell reports for these two signals.

@@ -3,7 +3,7 @@
 import itertools
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any
 
 import click
@@ -25,6 +25,16 @@ def emit(
     On a terminal, records with `columns` make a table, and `view` draws each record as text;
     other records are indented. A view passes users' text through `printable` or `styled`.
     """
+    try:
+        _emit(records, columns, view)
+    finally:
+        if isinstance(records, Generator):
+            records.close()  # After a closed pipe, while the store that it reads is still open.
+
+
+def _emit(
+    records: Iterable[Any], columns: Sequence[str], view: Callable[[Any], str] | None
+) -> None:
     chosen = chosen_format()
     if chosen == "json":
         _emit_array(records, unwrap_one=not columns)

@@ -12,6 +12,7 @@ from tavkit_cli.main import main
 
 WRITES = {"write", "writelines", "truncate", "fsync", "replace", "rename", "unlink", "mkdir"}
 signal, chosen = int(sys.argv.pop(1)), int(sys.argv.pop(1))
+sys.argv[0] = os.path.join(os.path.dirname(sys.executable), "tav")  # `dsh install` records it.
 count = 0
 
 

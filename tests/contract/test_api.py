@@ -11,7 +11,7 @@ NOW = "2026-04-01T12:00:00Z"
 @pytest.fixture
 def tav(home, monkeypatch):
     """This process, moved into the furnished home."""
-    home.env = {k: v for k, v in home.env.items() if "_EMBED_" not in k or k == "TAV_EMBED_URL"}
+    monkeypatch.delitem(home.env, "TAV_EMBED_MODEL")
     monkeypatch.setattr("os.environ", home.env)
     monkeypatch.chdir(home.cwd)
     return home

@@ -75,7 +75,7 @@ def test_a_named_workspace_is_shared_by_the_folders_that_name_it(tav, earlier, t
 def test_a_backlog_is_taken_in_a_part_at_each_call(tav, monkeypatch):
     for number in range(3):
         SessionLog(tav.dsh, f"session-{number}", tav.cwd).turn(FACT, "Noted.")
-    monkeypatch.setattr(hook, "limits.HOOK_INGEST_SECONDS", 0)
+    monkeypatch.setattr("tavkit.base.limits.HOOK_INGEST_SECONDS", 0)
     event, scope = hook.Event(QUESTION, "", str(tav.cwd)), Scope(workspace=str(tav.cwd))
     for calls in (1, 2, 3):
         assert list(hook.answers(Config(tav.env), event, scope, pytest.fail, now=datetime.now(UTC)))

@@ -8,7 +8,7 @@ import pytest
 
 from mock_model import dropped, failure, reply, stall
 from tavkit.base.errors import TavError
-from tavkit.workflows.stories import facts, session, turns, unsent
+from tavkit.workflows.stories import facts, turns, unsent
 
 TYPED = "A long letter,\nwith 灯塔 in it."
 WRITE = reply(tool_calls=[("memory_write", {"text": "Never kept."})])
@@ -91,7 +91,7 @@ def test_two_turns_cannot_interleave(mock, game, games, monkeypatch):
             # Readers, writers of facts and other stories do not wait.
             game("world", "add", "Meanwhile.")
             turns.say(games().session, "other story")
-            monkeypatch.setattr(session, "limits.TURN_WAIT_SECONDS", 0)
+            monkeypatch.setattr("tavkit.base.limits.TURN_WAIT_SECONDS", 0)
             with pytest.raises(TavError, match="under way"):
                 turns.say(game.session, "impatient")
             go_on.set()

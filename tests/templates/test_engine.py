@@ -102,8 +102,8 @@ def test_a_sandbox_has_no_way_out():
 )
 def test_bad_code_ends_in_one_error_and_harms_nothing(source, message, monkeypatch):
     if "was stopped" in message:
-        monkeypatch.setattr("tavkit.engines.limits.SANDBOX_SECONDS", 0.3)
-    monkeypatch.setattr("tavkit.engines.limits.JS_MEMORY_BYTES", 2**28)
+        monkeypatch.setattr("tavkit.base.limits.SANDBOX_SECONDS", 0.3)
+    monkeypatch.setattr("tavkit.base.limits.JS_MEMORY_BYTES", 2**28)
     engine = Engine()
     with pytest.raises(TavError, match=message):
         run(source, engine=engine)
