@@ -122,7 +122,9 @@ def count_tokens(text: str, model: str = "") -> int:
 
 def digests(*, mode: str = "full", new: bool = False) -> Iterator[Json]:
     """A digest of each dsh session, last written first."""
-    return dream_digests.digests(Config(), sessions.Selection(), _report, mode=mode, new=new)
+    config = Config()
+    selection = sessions.Selection(sessions.named_workspace(config, None))
+    return dream_digests.digests(config, selection, _report, mode=mode, new=new)
 
 
 class Memory:
