@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
@@ -51,17 +51,23 @@ class Bench:
         return lambda: self.run(command, **env)
 
     def peak_mb(self, *command: object, **env: str) -> float:
-        """The most memory that any one process of a command held."""
-        probe = (
-            "import resource, subprocess, sys;"
-            "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
-            "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-        )
-        peak = int(self.run([sys.executable, "-c", probe, *command], keep=True, **env))
-        return peak / (1024**2 if sys.platform == "darwin" else 1024)
+        return peak_mb(command, input=b"", cwd=self.folder, env=self.env | env)
 
     def over_floor(self, name: str, ours: Job, most: float | None, runs: int = 30) -> Row:
         return within(name, *race(ours, self.job(*FLOOR), runs=runs), "start-up floor", most)
+
+
+def peak_mb(command: Sequence[object], **options: Any) -> float:
+    """The most memory that any one process of a command held. A check may find something."""
+    probe = (
+        "import resource, subprocess, sys;"
+        "assert subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode in (0, 1);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    probing = [sys.executable, "-c", probe, *map(str, command)]
+    done = subprocess.run(probing, capture_output=True, **options)
+    assert not done.returncode, done.stderr.decode()
+    return int(done.stdout) / (1024**2 if sys.platform == "darwin" else 1024)
 
 
 def race(*jobs: Job, runs: int = 5) -> list[float]:
@@ -79,18 +85,18 @@ def seconds(job: Job) -> float:
 def faster(name: str, ours: float, theirs: float, peer: str, least: float | None) -> Row:
     ratio = theirs / ours
     target, met = (f"≥ {least:g}x", ratio >= least) if least else ("", None)
-    return Row(name, _span(ours), f"{peer}: {_span(theirs)}", f"{ratio:.1f}x faster", target, met)
+    return Row(name, span(ours), f"{peer}: {span(theirs)}", f"{ratio:.1f}x faster", target, met)
 
 
 def within(name: str, ours: float, theirs: float, peer: str, most: float | None) -> Row:
     ratio = ours / theirs
     target, met = (f"≤ {most:g}x", ratio <= most) if most else ("", None)
-    return Row(name, _span(ours), f"{peer}: {_span(theirs)}", f"{ratio:.2f}x the time", target, met)
+    return Row(name, span(ours), f"{peer}: {span(theirs)}", f"{ratio:.2f}x the time", target, met)
 
 
 def under(name: str, amount: float, most: float, unit: str) -> Row:
     return Row(name, "", "", f"{amount:.0f} {unit}", f"< {most:g} {unit}", amount < most)
 
 
-def _span(time_s: float) -> str:
+def span(time_s: float) -> str:
     return f"{time_s:.2f} s" if time_s >= 1 else f"{time_s * 1000:.3g} ms"

@@ -6,14 +6,13 @@ from typing import Any
 
 import click
 
-from tavkit.base import shapes
 from tavkit.base.errors import surviving
 from tavkit.base.jsonio import Json
 from tavkit.base.text import one_line
 from tavkit.config import Config
-from tavkit.macros.engine import Macros
 from tavkit.scene import Scene
-from tavkit.scripts.runner import PLACEMENTS, Scripts
+from tavkit.scripts.request import apply_scripts
+from tavkit.scripts.runner import PLACEMENTS
 from tavkit.workflows import inputs
 
 from . import options
@@ -23,9 +22,7 @@ from .messages import report
 from .output import emit, styled
 from .scene import each_scene, text_scene_options
 
-_VIEWS = ("is_prompt", "is_markdown", "is_edit")
 _NOTES = {"promptOnly": "for prompts", "markdownOnly": "for display", "disabled": "disabled"}
-_SHAPE = {"placement": int, "depth": int} | dict.fromkeys(_VIEWS, bool)
 
 
 @group
@@ -86,18 +83,4 @@ def apply(scenes: Iterator[Scene], placement: str | None, **given: Any) -> None:
     chosen = {
         key: value for key, value in given.items() if value is not None and value is not False
     }
-
-    def applied(scene: Scene) -> Json:
-        shapes.check(scene.record, _SHAPE)
-        asked: Json = {"placement": PLACEMENTS["output"]}
-        asked |= shapes.without_nulls(scene.record) | chosen
-        views = {view: asked.get(view, False) for view in _VIEWS}
-        scripts = Scripts(Macros(scene))
-        text = scripts.apply(
-            asked.get("text", ""), asked["placement"], depth=asked.get("depth"), **views
-        )
-        for finding in scripts.invalid():
-            scene.report(finding)
-        return {"text": text}
-
-    emit(each_scene(scenes, applied), view=text_view)
+    emit(each_scene(scenes, lambda scene: apply_scripts(scene, chosen)), view=text_view)

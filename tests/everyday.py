@@ -138,10 +138,11 @@ def call(tav, line):
     return args, (tav.cwd / source).read_bytes() if source else b""
 
 
-def furnish(folder, mock):
+def furnish(folder, mock, grow=lambda tav: None):
     """Make the home, under an awkward name. The result puts it back as it was and returns it."""
     (home := folder / "mój dom 家").mkdir()
     _fill(tav := Tav(home), mock)
+    grow(tav)
     shutil.copytree(home, folder / "saved")
 
     def restored():

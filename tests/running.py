@@ -4,6 +4,7 @@ import ctypes
 import json
 import os
 import pty
+import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -92,3 +93,8 @@ def heed_permissions():
     drop_from_bounding_set, dac_override = 24, 1
     if os.geteuid() == 0:
         ctypes.CDLL(None).prctl(drop_from_bounding_set, dac_override)
+
+
+def memory_cap(megabytes):
+    """For `preexec_fn`."""
+    return lambda: resource.setrlimit(resource.RLIMIT_AS, (megabytes * 2**20,) * 2)

@@ -22,6 +22,7 @@ from tavkit.macros.engine import Macros
 from tavkit.masking import mask
 from tavkit.prompt import build
 from tavkit.scene import Scene
+from tavkit.scripts import request
 from tavkit.workflows import (
     card_export,
     card_files,
@@ -41,6 +42,7 @@ __all__ = [
     "Memory",
     "TavError",
     "TavWarning",
+    "apply_scripts",
     "build_prompt",
     "count_tokens",
     "digests",
@@ -106,6 +108,10 @@ def trigger_lore(scene: Json, *, explain: bool = False) -> Json:
 def expand_macros(text: str, scene: Json | None = None) -> Json:
     made = _scene(scene or {})
     return {"text": Macros(made).expand(text), "variables": made.variables}
+
+
+def apply_scripts(text: str, scene: Json) -> Json:
+    return request.apply_scripts(_scene(scene), {"text": text})
 
 
 def render_template(text: str, scene: Json | None = None) -> Json:

@@ -46,6 +46,8 @@ def test_scenes_give_the_commands_results(tav):
     )
     assert [api.build_prompt(scene)] == tav("prompt", "build", stdin=scene)
     assert api.expand_macros("{{char}}", scene)["text"] == "Mira"
+    script = {"findRegex": "/you/g", "replaceString": "{{char}}", "placement": [2]}
+    assert api.apply_scripts("I see you.", scene | {"scripts": [script]})["text"] == "I see Mira."
     assert api.render_template("<%= 6 * 7 %>")["text"] == "42"
     assert api.count_tokens("Who keeps the light?") == 5
 

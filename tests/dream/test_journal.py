@@ -121,10 +121,10 @@ def test_a_full_disk_leaves_no_half_line(tav, journal):
 
 
 def test_saves_at_once_all_land(tav, journal):
-    saving = [tav.start("dream", "save", "--reflection", n, "--lesson", "L") for n in range(5)]
+    saving = [tav.start("dream", "save", "--reflection", n, "--lesson", "L") for n in range(8)]
     for process in saving:
         process.communicate()
-    assert sorted(reflections(parse_lines(journal.read_bytes()))) == list("01234")
+    assert sorted(reflections(parse_lines(journal.read_bytes()))) == list("01234567")
 
 
 def test_the_journal_is_of_one_workspace_and_says_when_others_have_more(tav):
