@@ -58,8 +58,12 @@ SANDBOX_SECONDS = 3
 JS_MEMORY_BYTES = 512 * MB
 # One result from JavaScript, as JSON.
 JS_OUTPUT_BYTES = 64 * MB
-# What the templates or the variable macros of one text may print.
+# What one template may print, and all the variable macros of a prompt or a message.
 TEMPLATE_OUTPUT_BYTES = 16 * MB
+# A text that a template hands to `evalTemplate`, `getwi` or `parseJSON`, and what its patch copies.
+TEMPLATE_ARGUMENT_BYTES = 1 * MB
+# Lore entries that a template matches against keywords in one call.
+TEMPLATE_MATCHED_ENTRIES = 50_000
 # Operations in one JSON Patch of a template.
 TEMPLATE_PATCH_OPERATIONS = 1024
 # All the variables of a scene with scripts, as JSON.

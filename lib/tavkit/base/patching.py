@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from tavkit.base import jsonio
+from tavkit.base import jsonio, limits
 from tavkit.base.errors import TavError
 from tavkit.base.jsonio import Json
 
@@ -40,13 +40,20 @@ def patched(document: Any, operations: Iterable[Json], assignments: Iterable[str
     return document
 
 
-def apply_patch(document: Any, operations: Iterable[Json]) -> Any:
-    document = _copy(document)
+def apply_patch(
+    document: Any, operations: Iterable[Json], most_copied: int = limits.DOCUMENT_BYTES
+) -> Any:
+    """`most_copied` is in bytes. Each `copy` can double the document."""
+    document, copied = _copy(document), 0
     for number, operation in enumerate(operations, 1):
         import jsonpatch
 
         place = f"operation {number} ({operation['op']} {operation['path']})"
         try:
+            if operation["op"] == "copy" and isinstance(source := operation.get("from"), str):
+                copied += len(jsonio.dumps(jsonpatch.JsonPointer(source).resolve(document)))
+            if copied > most_copied:
+                raise TavError(f"copies more than {most_copied // limits.MB} MB", place=place)
             document = jsonpatch.apply_patch(document, [_copy(operation)], in_place=True)
         except jsonpatch.JsonPatchTestFailed:
             raise TavError("the test does not hold", place=place) from None
