@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memory_talks import TALKS, filler, read_talk, refs, talk, texts
+from tavkit.recall.speakers import named
 
 UPDATES = [
     ("I live in Amsterdam", "I live in Rome", "where do I live"),
@@ -15,6 +16,10 @@ UPDATES = [
     ("My favourite colour is ultramarine", "My favourite colour is red", "favourite colour"),
     ("The staging server uses port 8080", "The staging server uses port 9443", "staging port"),
     ("我最喜欢的水果是火龙果", "我最喜欢的水果是梨", "我最喜欢什么水果"),
+    ("我住在北京", "我现在住在上海", "我住在哪里"),
+    ("我的猫叫咪咪", "我的猫改名叫团子了", "我的猫叫什么"),
+    ("会議は月曜日です", "会議は木曜日になりました", "会議はいつですか"),
+    ("회의는 월요일이야", "회의는 목요일로 바뀌었어", "회의는 언제야"),
 ]
 
 
@@ -64,6 +69,25 @@ def test_a_speaker_who_is_named_comes_first(library):
     assert refs(library.search("What did Bo plant?")) == ["b1", "a1"]
 
 
+@pytest.mark.parametrize(
+    ("query", "speaker"),
+    [
+        ("What does Sarah like?", "Dr. Sarah Connor"),
+        ("What did Captain Voss see?", "Captain Voss"),
+        ("Что сказал Иван?", "Иван Петров"),
+        ("小明喜欢什么", "王小明"),
+        ("田中さんの趣味は", "田中太郎"),
+        ("지민이는 어디 살아", "김지민"),
+        ("クリスマスの予定", None),
+        ("who is the captain", None),
+    ],
+)
+def test_a_part_of_a_name_will_do(query, speaker):
+    names = ["Dr. Sarah Connor", "Captain Rhea", "Captain Voss", "Иван Петров"]
+    names += ["王小明", "田中太郎", "김지민", "アリス"]
+    assert list(named(query, names)) == ([speaker] if speaker else [])
+
+
 def test_the_user_is_meant_by_i(library):
     library.ingest(
         talk("user: my editor is helix", session="a"),
@@ -86,6 +110,7 @@ def test_of_two_like_notes_the_newer_is_first(library, old, new, query):
     library.add(new, moment + timedelta(minutes=1))  # Time decides, not the order of writing.
     library.add(old, moment)
     assert texts(library.search(query)) == [new, old]
+    assert texts(library.recall(query)["hits"]) == [new, old]
 
 
 @pytest.mark.parametrize(("old", "new", "query"), UPDATES)

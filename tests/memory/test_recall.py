@@ -9,6 +9,8 @@ FACTS = [
     "Good morning notes go in the blue book, thanks",
     "我养了一只猫，叫年糕",
     "今天的会议改到下午",
+    "你好，谢谢你。ありがとうございます。감사합니다",
+    "Explain the rota to newcomers",
 ]
 
 
@@ -23,6 +25,10 @@ FACTS = [
         ("quantum chromodynamics lecture notes", None),
         ("Write a long story about a pirate who runs a bakery in Lisbon", None),
         ("今天天气怎么样", None),
+        ("你好", None),
+        ("ありがとうございます", None),
+        ("감사합니다", None),
+        ("Explain quantum entanglement", None),
         ("", None),
     ],
 )
@@ -43,6 +49,12 @@ def test_questions_about_other_conversations_recall_next_to_nothing(library):
         asked = (q for n, (_, some) in enumerate(talks) if n != number for q in some)
         answered += [bool(one.recall(q["question"])["text"]) for q in asked]
     assert sum(answered) < 0.05 * len(answered)
+
+
+def test_characters_that_a_long_text_holds_by_chance_are_no_evidence(library):
+    library.add("数学课上老师根据题目连着讲了很久，接下来去超市买菜，时间不早了，车库也关了")
+    assert library.recall("数据库连接超时")["hits"] == []
+    assert library.recall("下课以后去超市买了什么")["hits"]
 
 
 def test_the_answer_comes_with_its_question(library):

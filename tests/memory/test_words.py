@@ -35,6 +35,21 @@ def test_stop_words_count_only_when_there_is_nothing_else():
 
 
 @pytest.mark.parametrize(
+    ("query", "subject"),
+    [
+        ("what type of boat", "boat"),
+        ("what is the type error", "type error"),
+        ("灯塔什么时候", "灯塔"),
+        ("為什麼燈塔", "燈塔"),
+        ("灯台について", "灯台"),
+        ("등대입니까", "등대"),
+    ],
+)
+def test_the_frame_of_a_question_is_not_searched(query, subject):
+    assert list(query_terms(query)) == terms(subject)
+
+
+@pytest.mark.parametrize(
     ("text", "asks"),
     [
         ("Coming? Let me know.", True),
@@ -65,6 +80,15 @@ def test_questions_are_known_without_their_mark(text, asks):
         ("十二月二十三日", Period(0, 12, 23)),
         ("yesterday", Period(2026, 5, 31)),
         ("昨天做了什么", Period(2026, 5, 31)),
+        ("2023-05-08T10:00", Period(2023, 5, 8)),
+        ("二〇二三年五月", Period(2023, 5)),
+        ("一昨日の夜", Period(2026, 5, 30)),
+        ("three days ago", Period(2026, 5, 29)),
+        ("两天前", Period(2026, 5, 30)),
+        ("3일 전에", Period(2026, 5, 29)),
+        ("지난주에 뭐 했어", Period(2026, 5, 19, 13)),
+        ("Last month", Period(2026, 5)),
+        ("上個月去了哪裡", Period(2026, 5)),
         ("May I march with June?", None),
         ("port 8080 and 3 retries", None),
         ("三个月", None),

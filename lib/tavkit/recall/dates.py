@@ -2,8 +2,10 @@
 
 import math
 import re
-from datetime import date, timedelta
-from itertools import chain
+from collections.abc import Iterator
+from datetime import date
+from functools import cache
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from tavkit.recall.lexicon import MONTHS
@@ -18,19 +20,18 @@ _MONTH_NUMBERS = {
 _ALSO_WORDS = ("may", "march", "april", "june", "august")  # Verbs and names.
 _BEFORE_A_MONTH = ("in", "of", "during", "since", "early", "late", "mid", "last", "this")
 _MONTH_MARKS, _DAY_MARKS = ("月", "월"), ("日", "号", "號", "일")
-_NUMERALS = "一二三四五六七八九"
-_SPELLED = f"(?=[{_NUMERALS}十])(?:([二三]?)(十))?([{_NUMERALS}]?)(?=[月日号號])"
-# How many days ago a phrase starts and ends.
+_NUMERALS = "〇一二三四五六七八九"
+_SPELLED = f"[{_NUMERALS}零]{{4}}(?=年)|([二三]?十[{_NUMERALS}]?|[{_NUMERALS}两兩])(?=[月日号號天])"
+_COUNTS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7}
+_DAYS_AGO = (("day", "ago"), ("days", "ago"), ("天", "前"), ("日", "前"), ("일", "전"))
+# How many days ago a phrase starts and ends. A phrase comes before any that is a part of it.
 _RELATIVE = {
-    (1, 1): ("yesterday", "last night", "昨天", "昨晚", "昨日", "어제"),
-    (2, 2): ("前天",),
-    (13, 1): ("last week", "上周", "先週"),
+    (2, 2): ("day before yesterday", "前天", "一昨日", "おととい", "그저께"),
+    (1, 1): ("yesterday", "last night", "昨天", "昨晚", "昨夜", "昨日", "きのう", "어제", "어젯밤"),
+    (13, 1): ("last week", "上周", "上週", "上个星期", "上星期", "先週", "지난주", "지난 주"),
 }
+_LAST_MONTH = ("last month", "上个月", "上個月", "先月", "지난달", "지난 달")
 _FADE_DAYS = 7  # An event is told in the days after it, and less often in those before.
-
-# The words that a date is made of, besides figures.
-_PHRASES = " ".join(chain(*_RELATIVE.values(), _MONTH_MARKS, _DAY_MARKS, "年十", _NUMERALS))
-DATE_WORDS = frozenset((*_MONTH_NUMBERS, *_PHRASES.split(), *_PHRASES))
 
 
 class Period(NamedTuple):
@@ -56,17 +57,36 @@ class Period(NamedTuple):
 
 def periods(text: str, today: date) -> list[Period]:
     """The periods that a query names."""
-    said = words(re.sub(_SPELLED, _in_figures, text) if "月" in text else text)
+    figures = text if text.isascii() else re.sub(_SPELLED, _in_figures, text)
+    said = words(figures)
     padded = ["", "", *said, "", "", ""]
     found = [p for at in range(len(said)) if (p := _period_at(padded[at : at + 6]))]
     named = {period.year for period in found}
     found += [Period(year) for word in said if (year := _year(word)) and year not in named]
-    line = " ".join(padded)
-    for (start, end), phrases in _RELATIVE.items():
-        if any(f" {phrase} " in line for phrase in phrases):
-            first = today - timedelta(start)
-            found.append(Period(first.year, first.month, first.day, start - end + 1))
-    return found
+    return found + list(_relative(text.lower(), said, today))
+
+
+@cache
+def date_words() -> frozenset[str]:
+    """The words that a date is made of, besides figures."""
+    phrases = chain(*_RELATIVE.values(), *_DAYS_AGO, _LAST_MONTH, _MONTH_MARKS, _DAY_MARKS)
+    return frozenset((*_MONTH_NUMBERS, *_COUNTS, *_NUMERALS, *"年十년", *words(" ".join(phrases))))
+
+
+def _relative(text: str, said: list[str], today: date) -> Iterator[Period]:
+    def days_ago(start: int, end: int) -> Period:
+        first = date.fromordinal(max(1, today.toordinal() - start))
+        return Period(first.year, first.month, first.day, start - end + 1)
+
+    for span, phrases in _RELATIVE.items():
+        for phrase in filter(text.__contains__, phrases):
+            text = text.replace(phrase, " ")
+            yield days_ago(*span)
+    if any(phrase in text for phrase in _LAST_MONTH):
+        yield days_ago(today.day, today.day)._replace(day=0)
+    for word, unit in zip(said, pairwise(said[1:]), strict=False):
+        if unit in _DAYS_AGO and (count := _number(word) or _COUNTS.get(word)):
+            yield days_ago(count, count)
 
 
 def _period_at(window: list[str]) -> Period | None:
@@ -82,14 +102,14 @@ def _period_at(window: list[str]) -> Period | None:
     if first in _MONTH_MARKS:
         return Period(_year(second_last), month, _day(second) if third in _DAY_MARKS else 0)
     if _year(last) and len(word) + bool(_day(first)) > 1:
-        return Period(_year(last), month, _day(first))
+        return Period(_year(last), month, _day(first.partition("t")[0]) or _day(first))
     return None
 
 
 def _in_figures(spelled: re.Match[str]) -> str:
-    tens, ten, units = spelled.groups()
-    value = {numeral: number for number, numeral in enumerate(_NUMERALS, 1)}
-    return str(10 * value.get(tens, bool(ten)) + value.get(units, 0))
+    digits = spelled[0].translate(str.maketrans(_NUMERALS + "零两兩", "0123456789022"))
+    tens, ten, units = digits.partition("十")
+    return f"{tens or 1}{units or 0}" if ten else digits
 
 
 def _first_of(year: int, month: int) -> int:

@@ -4,16 +4,16 @@ A search always has a best hit. Relevance is judged apart, by how much of the qu
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from tavkit.base.text import one_line
 from tavkit.base.times import from_millis
-from tavkit.recall.dates import DATE_WORDS
+from tavkit.recall.dates import date_words
 from tavkit.recall.hits import Hit
 from tavkit.recall.items import Item
-from tavkit.recall.lexicon import CHATTER, COMMON_WORDS, STOP_WORDS
+from tavkit.recall.lexicon import CHATTER, COMMON_WORDS, FRAMES, STOP_WORDS, UNSPACED_CHATTER
 from tavkit.recall.query import Query
-from tavkit.recall.words import is_fragment, is_unspaced, stem, terms
+from tavkit.recall.words import is_fragment, is_unspaced, stem, terms, words_less
 
 _TAG = "recalled-memory"
 _OPENING = (
@@ -24,6 +24,7 @@ _CLOSING = f"</{_TAG}>"
 
 # Evidence is counted in ordinary words.
 _WEAK, _PROPER_NAME, _CHARACTER = 0.3, 2.0, 0.45
+_LOOSE_CHARACTERS = 2
 _LEAST, _ENOUGH, _SHARE = 0.89, 2.0, 0.3
 # A nearby word's share, unless it is heard as strongly as a question is in its answer.
 _NEARBY, _IN_REPLY = 0.6, 0.5
@@ -32,7 +33,8 @@ _LETTERS = bytes(byte if chr(byte).isalpha() else 32 for byte in range(128)).lju
 _CHEAP_BYTES = b" abcdefghijklmnopqrstuvwxyz" + bytes(range(128, 256))
 
 
-def relevant(hits: Iterable[Hit], query: Query) -> list[Hit]:
+def relevant(hits: Sequence[Hit], query: Query) -> list[Hit]:
+    """The hits that hold enough of the query. An old fact never comes without its update."""
     worth = _worth(query)
     whole = sum(worth.values())
     needed = min(whole * 0.99, max(_LEAST, min(_SHARE * whole, _ENOUGH)))
@@ -44,7 +46,7 @@ def relevant(hits: Iterable[Hit], query: Query) -> list[Hit]:
         }
         if hit.parts.get("speaker") and shares:
             shares |= dict.fromkeys(query.names, 1)
-        held = sum(worth.get(term, 0) * share for term, share in shares.items())
+        held = _held({term: worth.get(term, 0) * share for term, share in shares.items()})
         keys = map(terms, hit.item.fields.get("keys", ()))
         return (
             held >= needed > 0
@@ -53,7 +55,8 @@ def relevant(hits: Iterable[Hit], query: Query) -> list[Hit]:
             or (hit.parts.get("date") == 1 and whole < _LEAST)  # "What did we do yesterday?"
         )
 
-    return list(filter(is_relevant, hits))
+    kept = {one for hit in filter(is_relevant, hits) for one in (hit, *hit.newer)}
+    return [hit for hit in hits if hit in kept]
 
 
 def block(hits: Iterable[Hit], budget: int, most: int) -> tuple[str, list[Hit]]:
@@ -85,19 +88,25 @@ def tokens(text: str) -> int:
     return of_words + len(data.translate(None, _CHEAP_BYTES)) + (2 * beyond_ascii + 2) // 3
 
 
+def _held(found: dict[str, float]) -> float:
+    """A long text holds many characters by chance, so few count that are in no pair it holds."""
+    paired = "".join(term for term in found if len(term) == 2)
+    loose = sum(worth for term, worth in found.items() if is_fragment(term) and term not in paired)
+    return sum(found.values()) - max(0, loose - _LOOSE_CHARACTERS * _CHARACTER)
+
+
 def _worth(query: Query) -> dict[str, float]:
     """What each term of the query says of its subject, also those that no item holds."""
     pairs = zip(query.text.split(), query.text.split()[1:], strict=False)
     capitals = (word for last, word in pairs if word[0].isupper() and last[-1] not in '.!?:"*')
     names = set(terms(" ".join(capitals)))
-    empty = (STOP_WORDS, COMMON_WORDS, CHATTER)
-    vague = "".join(word for word in query.words if any(word in some for some in empty))
+    vague = "".join(word for word in query.words if word in STOP_WORDS or word in COMMON_WORDS)
     worth = {}
-    for word in query.words:
+    for word in words_less(query.text, (*UNSPACED_CHATTER, *FRAMES)):
         term = stem(word)
         if term not in query.asked or word in STOP_WORDS or word in CHATTER:
             continue
-        if query.days and (word[0].isdigit() or word in DATE_WORDS):
+        if query.days and (word[0].isdigit() or word in date_words()):
             continue
         is_everywhere = query.counts.get(term, 0) > max(20, query.total // 4)
         is_weak = not COMMON_WORDS.isdisjoint((word, term)) or term in query.names or is_everywhere

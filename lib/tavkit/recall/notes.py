@@ -6,7 +6,7 @@ from tavkit.recall import bits
 from tavkit.recall.index import Index
 from tavkit.recall.items import Item
 from tavkit.recall.lexicon import CONJUNCTIONS, FILLERS, NEGATIONS
-from tavkit.recall.words import is_unspaced, query_terms, stem, words
+from tavkit.recall.words import is_pair, query_terms, stem, words
 
 _COMPARED = 30
 _LONGEST_SWAP = 20  # Words.
@@ -52,7 +52,5 @@ def _is_swapped(first: list[str], second: list[str]) -> bool:
 
 
 def _content(text: str) -> list[str]:
-    # Pairs of characters are left out: one character put in would replace some.
     spelled = words(text.replace("+", "plus").replace("#", "sharp"))  # C++ is not C#.
-    single = (word for word in spelled if len(word) == 1 or not is_unspaced(word[0]))
-    return [stem(word) for word in single if word not in FILLERS]
+    return [stem(word) for word in spelled if word not in FILLERS and not is_pair(word)]

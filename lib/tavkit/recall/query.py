@@ -5,8 +5,9 @@ from datetime import datetime
 from tavkit.recall.dates import periods
 from tavkit.recall.index import Index, on_days
 from tavkit.recall.items import ON_DAY, SPEAKER
-from tavkit.recall.lexicon import ASKING_FOR, FIRST_PERSON, ROLES, SECOND_PERSON, STOP_WORDS
+from tavkit.recall.lexicon import ASKING_FOR, FIRST_PERSON, ROLES, SECOND_PERSON
 from tavkit.recall.rank import idf
+from tavkit.recall.speakers import named
 from tavkit.recall.words import query_terms, stem, words
 
 # A long query keeps its rarest terms. Each costs time in proportion to the scope's size.
@@ -33,21 +34,20 @@ class Query:
         self.speakers: dict[str, float] = {}  # How likely each speaker is to be the one meant.
         self.names: set[str] = set()  # The terms that name them.
         self.spoken = 0  # What the likeliest one said.
-        for name, spelled in self._named(text, index):
+        for name, spelled in named(text, index.labels(SPEAKER)).items():
             if said := index.holding(SPEAKER + name):
                 self.speakers[name] = _SECOND_SPEAKER if self.speakers else 1.0
                 self.spoken = self.spoken or said
                 self.names.update(stem(word) for word in spelled if word not in ROLES)
-        is_of_oneself = FIRST_PERSON.intersection(self.words) and SECOND_PERSON.isdisjoint(
-            self.words
-        )
+        present = set(self.words)
+        is_of_oneself = present & FIRST_PERSON and not present & SECOND_PERSON
         if is_of_oneself and not self.speakers and index.counts([SPEAKER + "user"]):
             self.speakers["user"] = _SECOND_SPEAKER  # "Where do I live?"
 
         self.days: dict[int, float] = {}  # How near each day is to one that the query names.
-        if named := periods(text, now.date())[:8]:
+        if asked := periods(text, now.date())[:8]:
             days = map(int, index.labels(ON_DAY))
-            self.days = {day: max(period.nearness(day) for period in named) for day in days}
+            self.days = {day: max(period.nearness(day) for period in asked) for day in days}
         self.dated = on_days(index, (d for d, near in self.days.items() if near >= _NEAR_ENOUGH))
 
     def in_first_person(self) -> str:
@@ -58,21 +58,3 @@ class Query:
             is_name = stem(name) in self.names and rest in ([], ["s"])
             said.append(("my" if rest else "I") if is_name else token)
         return " ".join(said)
-
-    def _named(self, text: str, index: Index) -> list[tuple[str, list[str]]]:
-        """The speakers named in full, or by a first name with its capital, in the query's order."""
-        present, found = set(self.words), []
-        for name in index.labels(SPEAKER):
-            spelled = words(name)
-            if not spelled or spelled[0] not in present:
-                continue
-            has_capital = spelled[0].capitalize() in text
-            if spelled[0] in STOP_WORDS and len(spelled) == 1:  # Will, or a script's "A" and "I".
-                is_named = len(name) > 1 and f" {spelled[0].capitalize()}" in text
-            else:
-                is_named = present.issuperset(spelled) or (
-                    has_capital and spelled[0] not in STOP_WORDS and spelled[0].isascii()
-                )
-            if is_named:
-                found.append((name, [word for word in spelled if word in present]))
-        return sorted(found, key=lambda pair: self.words.index(pair[1][0]))

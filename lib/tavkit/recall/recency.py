@@ -1,9 +1,10 @@
 """Of two like facts the newer comes first. Otherwise age buries no evidence."""
 
 from functools import cache
+from itertools import filterfalse
 
 from tavkit.recall.hits import Hit
-from tavkit.recall.words import is_question, query_terms, terms
+from tavkit.recall.words import is_pair, is_question, query_terms, terms
 
 _COMPARED = 20  # Places at the top whose hits give way to newer ones.
 _ALIKE = 0.5  # The share of their words, less the stop words, that like facts have in common.
@@ -17,7 +18,7 @@ def newer_first(hits: list[Hit]) -> list[Hit]:
     @cache
     def wordings(hit: Hit) -> tuple[set[str], set[str]]:
         text = hit.item.text[:_READ]
-        return set(query_terms(text)), set(terms(text))
+        return set(query_terms(text)), set(filterfalse(is_pair, terms(text)))
 
     def is_alike(one: Hit, other: Hit) -> bool:
         (topics, frame), (other_topics, other_frame) = wordings(one), wordings(other)
@@ -29,10 +30,11 @@ def newer_first(hits: list[Hit]) -> list[Hit]:
     order: dict[Hit, None] = {}
     for old in hits[:_COMPARED]:
         if old.own and old not in order:
-            held = set(old.own)
+            held = set(filterfalse(is_pair, old.own)) or set(old.own)
             rivals = (new for new in hits if held.issubset(new.own) and new not in order)
             newer = [new for new in rivals if _may_replace(new, old) and is_alike(new, old)]
-            order |= dict.fromkeys(sorted(newer, key=lambda hit: hit.item.age_order, reverse=True))
+            old.newer = sorted(newer, key=lambda hit: hit.item.age_order, reverse=True)
+            order |= dict.fromkeys(old.newer)
         order[old] = None
     order |= dict.fromkeys(hits)
     for hit, score in zip(order, [hit.score for hit in hits], strict=True):  # Scores still fall.

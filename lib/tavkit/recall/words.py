@@ -3,6 +3,7 @@
 Scripts that leave no space between words give every character and every pair of characters.
 """
 
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import groupby
 from operator import add
@@ -11,6 +12,7 @@ import Stemmer
 
 from tavkit.recall.lexicon import (
     ASKING_WORDS,
+    FRAMES,
     FUNCTION_CHARACTERS,
     PLAIN_FORMS,
     QUESTION_ENDINGS,
@@ -69,9 +71,15 @@ def terms(text: str) -> list[str]:
 
 def query_terms(text: str) -> dict[str, float]:
     """The weight of each term of a query. Stop words count only when there is nothing else."""
-    found = words(text)
-    weights = {stem(word): weight for word in found if (weight := _weight(word))}
-    return weights or dict.fromkeys(map(stem, found), 1.0)
+    weights = {stem(word): weight for word in words_less(text, FRAMES) if (weight := _weight(word))}
+    return weights or dict.fromkeys(terms(text), 1.0)
+
+
+def words_less(text: str, phrases: Iterable[str]) -> list[str]:
+    """The words that are left of a text when some phrases are cut out."""
+    for phrase in phrases:
+        text = text.replace(phrase, " ")
+    return words(text)
 
 
 def is_question(text: str) -> bool:
@@ -85,6 +93,11 @@ def is_question(text: str) -> bool:
 def is_fragment(term: str) -> bool:
     """Whether a term is one character of an unspaced script, and so perhaps half a word."""
     return len(term) == 1 and is_unspaced(term)
+
+
+def is_pair(term: str) -> bool:
+    """Whether a term is two such characters. One character put in a text changes several pairs."""
+    return len(term) == 2 and is_unspaced(term[0])
 
 
 @lru_cache(maxsize=1 << 16)

@@ -28,7 +28,8 @@ class Searcher:
         explain: bool = False,
         hybrid: bool = True,
     ) -> None:
-        self.now, self.filters, self.half_life, self.explain = now, filters, half_life, explain
+        self.now, self.filters, self.explain = now, filters, explain
+        self.half_life = half_life or 0.0
         self.embedder = None
         if hybrid and config.get(EMBED_MODEL):
             from tavkit.workflows.memory_embed import QueryEmbedder
@@ -62,12 +63,12 @@ class Searcher:
         with memory.reading() as shelf:
             query = Query(text, shelf, self.now)
             meaning = self.embedder.closeness(shelf, query) if self.embedder else None
-            decay = self._decay if self.half_life else None
+            decay = self._decay if self.half_life > 0 else None
             return query, ranker.search(shelf, query, self.filters, k, meaning=meaning, decay=decay)
 
     def _decay(self, item: Item) -> float:
         age = 0 if item.time is None else max(0, to_millis(self.now) - item.time)
-        return float(0.5 ** (age / DAY / (self.half_life or 1)))
+        return float(0.5 ** (age / DAY / self.half_life))
 
     def _record(self, hit: Hit) -> Json:
         record = hit.item.to_json() | {"score": _rounded(hit.score)}
