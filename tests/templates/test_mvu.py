@@ -65,6 +65,16 @@ def patch(*operations):
             "_.unset('folk.Ann'); _.remove('bag[1]');",
             {"folk": {"Sam": MET["Sam"]}, "bag": ["rope", "lamp"]},
         ),
+        ("_.set('status_current_variables.hp', 1);", {"hp": 1}),
+        (
+            '<JSONPatch>[{"op": "replace", "path": "/name", "value": "the "old" one, 叫"灯""}]'
+            "</JSONPatch>",
+            {"name": 'the "old" one, 叫"灯"'},
+        ),
+        (
+            "_.set('fixed', {a: 'it's' b: 'x' 'c': ['y' 'z']});",
+            {"fixed": {"a": "it's", "b": "x", "c": ["y", "z"]}},
+        ),
         ("<script>_.set('hp', 1);</script>", {}),
         (patch({"op": "replace", "path": "/hp", "value": 1}) + "_.add('hp', 2);", {"hp": 3}),
         (
@@ -113,6 +123,7 @@ def test_commands(reply, changes):
         (patch({"op": "move", "from": "/bag/0", "path": "/fixed/b"}), "not extensible"),
         (patch({"op": "burn", "path": "/hp"}), "no such op"),
         ("<JSONPatch>[{'op'}]</JSONPatch>", "cannot read"),
+        ('<JSONPatch>\n[{"op": "remove", "path": "/bag/0"}]', "never closed"),
     ],
 )
 def test_a_bad_command_is_skipped_with_a_warning_and_the_rest_run(command, why):
@@ -164,7 +175,7 @@ def test_books_load_once_and_a_greeting_replaces_the_cards_values():
     assert made.variables["message"]["stat_data"] == {"b": 4, "a": {"x": 1, "y": 2}}
     shown = messages.greeting(scene(**fields), "<initvar>c: 1</initvar>_.add('c', 1);")
     assert shown.variables["message"]["stat_data"] == {"c": 2, "b": 2}
-    assert shown.text.endswith("\n\n<StatusPlaceHolderImpl/>")
+    assert messages.displayed(made, "Hi", 0) == "Hi\n\n<StatusPlaceHolderImpl/>"
 
 
 def test_a_chat_file_is_replayed_from_its_last_stored_variables():
@@ -231,6 +242,13 @@ def test_a_cards_zod_schema_replaces_the_inferred_one(script):
     }
     assert "the card's schema refuses mood" in warnings[0]
     assert "read-only" in warnings[1]
+
+
+def test_read_only_names_outlast_the_object_around_them():
+    script = {"content": "registerMvuSchema(z.object({a: z.any()}))"}
+    own = card(extensions={"tavern_helper": {"scripts": [script]}})
+    variables, _ = mvu("a: {_id: 1, b: {_id: 2}}", "_.set('a', {b: {_id: 9}, c: 3});", card=own)
+    assert variables["stat_data"] == {"a": {"_id": 1, "b": {"_id": 2}, "c": 3}}
 
 
 def test_a_schema_that_cannot_run_leaves_the_data_open():

@@ -21,6 +21,7 @@ _OPENING = re.compile(rf"{_CALL}|(?i:<(?P<tag>json_?patch|script)\b[^<>]{{0,200}
 # A quotation mark opens a string only where a value can start, so an apostrophe does not.
 _TOKEN = re.compile(rf"{_CALL}|(?<=[(\[{{,:])\s*+(?:{literals.STRING})|[()\[\]{{}},]", re.DOTALL)
 _ENDING = re.compile(r"[ \t]*;(?:[ \t]*//([^\n]{0,500}))?")
+_PATCH_START = re.compile(r"\s*+(?:```|[\[{])")
 _FENCE = re.compile(r"\A```[^\n\[{]*|```\Z")
 _STEP = re.compile(r"""\[\s*+(?:"([^"]*)"|'([^']*)'|([^\[\]]*+))\s*+\]|"([^"]*)"|([^.\[\]]+)""")
 # How many times over a message may be read in search of ends that are not there.
@@ -49,6 +50,8 @@ def commands(message: str) -> Iterator[Command]:
         name = "script" if found["tag"].lower() == "script" else "json_?patch"
         if not (tag := re.compile(f"(?i)<(/?){name}>").search(message, at)):
             allowance -= len(message) - at
+            if name != "script" and _PATCH_START.match(message, at):
+                yield _unread("<JSONPatch>", len(message), "it is never closed")
         elif tag[1]:  # Otherwise the first was only a mention of the tag.
             yield from () if name == "script" else _patch(message[at : tag.start()], tag.end())
             at = tag.end()

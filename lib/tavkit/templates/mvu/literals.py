@@ -1,6 +1,7 @@
 """Values as models write them: JSON, JavaScript literals, arithmetic, and JSON with slips.
 
-Commas may be missing or left over, keys and words unquoted, and the end cut off.
+Commas may be missing or left over, keys and words unquoted, quotation marks within a string
+unescaped, and the end cut off.
 """
 
 import math
@@ -15,7 +16,9 @@ from tavkit.base import limits
 from tavkit.base.errors import TavError
 
 STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`(?:[^`\\]|\\.)*+`"""
-_STRING = re.compile(STRING, re.DOTALL)
+# A quotation mark closes its string only before what can follow a value.
+_AFTER_VALUE = r"""[ \t]*+(?:[,:;}\]\r\n]|\Z|/[/*]|\# )|[ \t]++(?:['"`{\[]|\w++:)"""
+_STRING = re.compile(rf"""(['"`])(?:\\.|(?!\1(?:{_AFTER_VALUE}))[^\\])*+\1""", re.DOTALL)
 _SPACE = re.compile(r"(?:\s|(?://|# )[^\n]*|/\*.*?(?:\*/|\Z))*+", re.DOTALL)
 _KEY = re.compile(r"[^:,{}\[\]\n]+")
 _WORD = re.compile(r"(?:\([^()\n]*+\)|(?!\s//|\s# )[^,}\]\n])++")

@@ -16,6 +16,8 @@ from tavkit.templates.mvu.commands import ADD, INSERT, MOVE, REMOVE, SET, Comman
 Validate = Callable[[Json], Json]
 
 _MISSING: Any = object()
+# Models start a path with the name, or the usual tag, under which the prompt showed the data.
+_ROOT_NAMES = ("stat_data", "status_current_variables")
 _MOST_WARNINGS = 10
 _LONGEST_NOTE = 2000
 
@@ -79,7 +81,7 @@ class _State:
             raise Refused(command.fault or "it has no value")
         if len(path) > limits.MVU_NESTING:
             raise Refused("its path is too long")
-        if path[:1] == ["stat_data"] and "stat_data" not in self.data:
+        if path and path[0] in _ROOT_NAMES and path[0] not in self.data:
             path = path[1:]
         if validate and any(key.startswith("_") for key in path):
             raise Refused("a name that starts with _ is read-only")
@@ -89,7 +91,7 @@ class _State:
         (verbs | {REMOVE: self.remove, MOVE: self.move})[command.verb](path, values)
         if validate:
             changed, self.root[""] = self.data, backup or {}
-            self.root[""] = validate(changed)
+            self.root[""] = _with_read_only(validate(changed), self.data)
         reason = f" ({command.reason})" if command.reason else ""
         return path, f"{old}->{_shown(self.plain(path))}{reason}"
 
@@ -194,6 +196,17 @@ class _State:
         except Refused:
             self.root[""] = backup
             raise
+
+
+def _with_read_only(new: Any, old: Any) -> Any:
+    """Names that start with _ keep their values when the object around them is replaced."""
+    if isinstance(new, dict) and isinstance(old, dict):
+        for key, value in old.items():
+            if key.startswith("_"):
+                new[key] = value
+            else:
+                _with_read_only(new.get(key), value)
+    return new
 
 
 def _is_number(value: Any) -> bool:
