@@ -309,7 +309,7 @@ def test_a_cover_has_forms_the_cards_pictures_and_readable_text(show):
 
 def test_an_mvu_status_bar_shows_the_greetings_variables_with_jquery_and_lodash(show):
     bar = """```html
-<p></p><script type="module">
+<b>{{get_message_variable::stat_data.hp}}</b><p></p><script type="module">
 await waitGlobalInitialized('Mvu');
 $(errorCatched(() => $('p').text(_.get(getAllVariables(), 'stat_data.hp'))));
 </script>
@@ -327,4 +327,5 @@ $(errorCatched(() => $('p').text(_.get(getAllVariables(), 'stat_data.hp'))));
     expect(cover(page).locator("p")).to_have_text("9")
     page.get_by_label("Next greeting").click()
     expect(cover(page).locator("p")).to_have_text("4")
+    expect(cover(page).locator("b")).to_have_text("4")
     assert cover(page).evaluate("getVariables({type: 'character'})") == {"theme": "sea"}

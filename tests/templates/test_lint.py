@@ -26,13 +26,15 @@ def test_syntax_errors_have_their_field_and_line():
 
 def test_unsupported_calls_are_named_once():
     code = """<% await execute('/echo'); execute('again')
-        SillyTavern.getContext(); $('a'); TavernHelper.triggerSlash('x'); getVar('a') %>"""
+        SillyTavern.getContext(); $('a'); TavernHelper.triggerSlash('x'); getVar('a')
+        new Intl.NumberFormat() %>"""
     assert [message for _, _, message in found(description=code)] == [
         "line 1: execute is not available to templates",
         *(
             f"line 2: {name} is not available to templates"
             for name in ("SillyTavern", "$", "TavernHelper.triggerSlash", "getVar")
         ),
+        "line 3: Intl is not available to templates",
     ]
 
 

@@ -56,6 +56,18 @@ def test_card_fields_and_presets_run_but_chat_and_memories_do_not():
         build(card=card(description="a\n<%= no %>"), preset={"squash_system_messages": True})
 
 
+@pytest.mark.parametrize(
+    ("said", "quoted"), [("a<% setvar('x', 1) %>b", "ab"), ("5 <% 7", "5 <% 7")]
+)
+def test_a_message_that_a_macro_quotes_is_not_run(said, quoted):
+    entries = text("{{lastUserMessage}}|<%- await getwi('T') %>"), special("T", "{{lastMessage}}")
+    fields = {"chat": [message(1, said)]}
+    prompt = built(*entries, **fields)
+    assert texts(prompt) == [f"{quoted}|{quoted}", quoted]
+    assert "message" not in prompt.variables
+    assert sent(text("{{lastMessage}}"), settings={"templates": False}, **fields) == [said, said]
+
+
 def test_templates_can_be_switched_off():
     entries = text("@@if false\n<%= 1 %>"), special("[GENERATE:BEFORE]", "x")
     assert sent(*entries, settings={"templates": False}) == ["<%= 1 %>", *CHAT]
@@ -204,6 +216,30 @@ def test_render_entries_are_shown_and_never_sent_or_kept():
     )
     assert messages.displayed(made, "Hi", 1) == "Hi"
     assert "message" not in made.variables
+
+
+@pytest.mark.parametrize(
+    ("said", "bar", "seen"),
+    [
+        (
+            "",
+            "{{get_message_variable::stat_data.hp}} <%= variables.stat_data.hp + '<' %>",
+            "9 9&#60;",
+        ),
+        (
+            "",
+            "<%= 1 %>```<%= a %>```<script><%= b %></script>",
+            "1```<%= a %>```<script><%= b %></script>",
+        ),
+        ("<%= no %>", "{{get_message_variable::stat_data.hp}}", "<%= no %>9"),
+    ],
+)
+def test_a_display_script_may_bring_macros_and_templates(said, bar, seen):
+    script = {"findRegex": "/\\s*<StatusPlaceHolderImpl.>/", "replaceString": bar}
+    script |= {"placement": [2], "markdownOnly": True}
+    made = scene(books=books(special("[InitVar]", "hp: 9")), scripts=[script])
+    assert messages.shown(made, said, 2, placement=2) == seen
+    assert messages.shown(made, said, 2, placement=None).strip() == said
 
 
 def test_a_stray_tag_in_a_reply_is_text():

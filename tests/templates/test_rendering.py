@@ -34,6 +34,12 @@ from template_scenes import render, special
         ("<%= [userName, charName, runType, generateType] %>", "Sam,Mira,generate,normal"),
         ("<%= [lastMessageId, lastUserMessageId, lastCharMessage] %>", "3,3,Message 2."),
         ("<%= charAvatar %>", "characters/Mira.png"),
+        ("<% console.time('a'); self.toastr.options = {} %><%= getvar('no', 'none') %>", ""),
+        (
+            "<%= [1234567.8916, -1000, 999, NaN].map(n => n.toLocaleString('zh-CN')).join(' ') %>",
+            "1,234,567.892 -1,000 999 NaN",
+        ),
+        ("<%= 1e3.toLocaleString('en', {minimumFractionDigits: 2}) %>", "1,000.00"),
     ],
 )
 def test_output(template, output):
@@ -133,7 +139,15 @@ def test_lore_card_and_preset(call, output):
         ("<%= await getwi('Outer') %>\n<%= no %>", "the text: line 2: ReferenceError"),
         ("<%= await getwi('Self') %>", '"Self" of Atlas: line 1: .* more than 32 deep'),
         ("\n<% for (;;) print('x'.repeat(1e6)) %>", "line 2: .* prints more than 16 MB"),
-        ("<% setvar('a', 'x'.repeat(9e6)) %>", "larger than 8 MB"),
+        ("\n<% setvar('a', 'x'.repeat(9e6)) %>", "line 2: .* larger than 8 MB"),
+        ("<% for (const a of 'ab') setvar(a, a.repeat(5e6)) %>", "the variables: .* than 8 MB"),
+        ("<% parseJSON('1'.repeat(2e6)) %>", "line 1: .* at most 1 MB"),
+        ("<% await evalTemplate('a'.repeat(2e6)) %>", "line 1: .* at most 1 MB"),
+        ("<% selectActivatedEntries(Array(1e5).fill({}), '') %>", "at most 50,000 entries"),
+        (
+            "<% jsonPatch([[1]], Array(60).fill({op: 'copy', from: '/0', path: '/0/-'})) %>",
+            "line 1: .* copies more than 1 MB",
+        ),
         ("\n<% const a = {}; a.a = a; setvar('a', a) %>\n<% 1 %>", "line 2: TypeError"),
         ("<% selectActivatedEntries([1], '') %>", "must be an object"),
         ("<% Object.prototype.toJSON = () => 5; setvar('a', 1) %>", "must be an object"),

@@ -141,3 +141,8 @@ def test_variable_macros(text, output):
     data = {"name": "<%= 1 %>", "bag": {"keys": [1, 2], "lamp": True, "$secret": 1}}
     own = card(extensions={"tavern_helper": {"variables": {"c": 7}}})
     assert render(text, variables={"message": {"stat_data": data}}, card=own) == output
+
+
+def test_variable_macros_in_many_tags_share_one_limit():
+    with pytest.raises(TavError, match="variable macros give more than 16 MB"):
+        after("<% '{{get_chat_variable::a}}' %>" * 20, local={"a": "x" * 2**20})

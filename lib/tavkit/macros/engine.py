@@ -42,6 +42,7 @@ class Macros:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self.outlets: dict[str, str] = {}
+        self.quoted: Callable[[str], str] = str  # For the chat messages that macros print.
         self.budget = Budget()
 
     def expand(

@@ -74,9 +74,12 @@ def _last_id(scene: Scene, is_user: bool | None = None) -> int | None:
     return None
 
 
-def _last_text(scene: Scene, is_user: bool | None = None) -> Any:
-    index = _last_id(scene, is_user)
-    return None if index is None else scene.chat[index].get("mes")
+def _last_text(is_user: bool | None = None) -> Macro:
+    def run(expansion: "Expansion") -> str:
+        index, chat = _last_id(expansion.scene, is_user), expansion.scene.chat
+        return "" if index is None else expansion.macros.quoted(as_text(chat[index].get("mes")))
+
+    return Macro(run, varies=True)
 
 
 def _swipe_count(scene: Scene) -> int | None:
@@ -102,9 +105,9 @@ def _of_turn(read: Callable[..., Any], *arguments: Any) -> Macro:
 
 
 ROWS = {
-    "lastMessage": _of_turn(_last_text),
-    "lastUserMessage": _of_turn(_last_text, True),
-    "lastCharMessage": _of_turn(_last_text, False),
+    "lastMessage": _last_text(),
+    "lastUserMessage": _last_text(True),
+    "lastCharMessage": _last_text(False),
     "lastMessageId": _of_turn(_last_id),
     "lastSwipeId": _of_turn(_swipe_count),
     "currentSwipeId": _of_turn(_swipe_number),

@@ -13,6 +13,8 @@ from tavkit.prompt.budget import Budget
 from tavkit.prompt.steadiness import Steadiness
 from tavkit.scene import Scene
 from tavkit.templates.entries import Survey
+from tavkit.templates.settings import setting
+from tavkit.templates.syntax import inert
 
 if TYPE_CHECKING:
     from tavkit.prompt.scripted import Scripting
@@ -62,6 +64,8 @@ class Draft:
         self.settings = settings.with_defaults(scene.settings)
         self.generation = Generation(replace(scene, preset=self.preset))
         self.scene, self.macros = self.generation.scene, self.generation.macros
+        if setting(scene, "templates"):
+            self.macros.quoted = inert
         self.budget = Budget(scene.tokenizer, self.generation.context)
         self.steadiness = Steadiness(self.macros, judging=cached)
         self.card: dict[str, Block] = {}  # By the name of the field.

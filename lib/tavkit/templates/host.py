@@ -1,4 +1,7 @@
-"""What templates may ask about the scene. They could ask anything, so each question is checked."""
+"""What templates may ask about the scene. They could ask anything, so each question is checked.
+
+The sandbox cannot stop an answer that has begun, so none may take long.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -48,6 +51,9 @@ class Host:
             for argument, shape in zip(arguments, wanted, strict=True):
                 if shape is not object:
                     shapes.check(argument, shape)
+                if shape is str and len(argument) > limits.TEMPLATE_ARGUMENT_BYTES:
+                    most = limits.TEMPLATE_ARGUMENT_BYTES // limits.MB
+                    raise TavError(f"a text given to this call may have at most {most} MB")
             return {"value": function(*arguments)}
         except TavError as error:
             return {"error": str(error)}
@@ -113,6 +119,8 @@ class Host:
     def select(self, entries: list[Json], text: str) -> list[int]:
         from tavkit.templates.books import matching
 
+        if len(entries) > limits.TEMPLATE_MATCHED_ENTRIES:
+            raise TavError(f"at most {limits.TEMPLATE_MATCHED_ENTRIES:,} entries can be matched")
         return matching(self.scene, entries, text)
 
     def activate(self, book: str, slot: str, force: bool) -> None:
@@ -128,7 +136,7 @@ def _patched(document: Any, operations: list[Json]) -> Any:
 
     if len(operations) > limits.TEMPLATE_PATCH_OPERATIONS:
         raise TavError(f"a patch may have at most {limits.TEMPLATE_PATCH_OPERATIONS} operations")
-    return apply_patch(document, read_patch(operations))
+    return apply_patch(document, read_patch(operations), limits.TEMPLATE_ARGUMENT_BYTES)
 
 
 def _parsed(text: str) -> Any:

@@ -23,7 +23,10 @@ _FIELDS = (
     *("description", "personality", "scenario", "first_mes", "mes_example", "system_prompt"),
     "post_history_instructions",
 )
-_BROWSER = {"$", "jQuery", "SillyTavern", "document", "localStorage", "parent", "top", "process"}
+_BROWSER = {
+    *("$", "jQuery", "SillyTavern", "document", "localStorage", "sessionStorage", "parent", "top"),
+    *("Intl", "crypto", "navigator", "location", "process"),
+}
 _KEYWORDS = "if for while switch catch function return await async typeof void delete in of new"
 _KEYWORDS += " else case do throw yield with instanceof super const let var"
 _NAME = r"(?<![\w$.])((?:(?:TavernHelper|Mvu)\.)?[^\W\d][\w$]*+|\$[\w$]*+)\s*+([.(]?)"

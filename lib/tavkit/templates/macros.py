@@ -4,12 +4,12 @@ They are filled in after templates have run, so nothing that a model stored is e
 """
 
 import re
+from functools import reduce
 from typing import Any
 
 from tavkit.base import javascript as js
 from tavkit.base import limits
 from tavkit.base.errors import TavError
-from tavkit.base.limits import MB
 from tavkit.macros.card import dig
 from tavkit.scene import Scene
 
@@ -19,35 +19,42 @@ _MACRO = r"(?i)\{\{(get|format)_(message|chat|character|preset|global)_variable:
 _LONGEST_INDENT = 200
 
 
-def filled(scene: Scene, text: str) -> str:
-    if SIGN not in text:
-        return text
-    from tavkit.templates.mvu.commands import steps
-    from tavkit.templates.mvu.update import member
+class VariableMacros:
+    """All the texts that it fills share one allowance, since a few bytes can print a lot."""
 
-    room = limits.TEMPLATE_OUTPUT_BYTES
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._room = scene, limits.TEMPLATE_OUTPUT_BYTES
 
-    def fill(found: re.Match[str]) -> str:
-        nonlocal room
-        value = _scope(scene, found[2].lower())
-        for key in steps(found[3]):
-            value = member(value, key)
-        if found[1].lower() == "get" or not isinstance(value, (dict, list)):
-            shown = value if isinstance(value, str) else js.stringify(_public(value))
-        else:
-            from tavkit.base import yamlio
+    def filled(self, text: str) -> str:
+        return re.sub(_MACRO, self._value, text) if SIGN in text else text
 
-            shown = yamlio.dumps(_public(value)).rstrip("\n")
-        if found[1].lower() == "format":  # Its lines stay under the first.
-            before = text[max(0, found.start() - _LONGEST_INDENT) : found.start()]
-            shown = shown.replace("\n", "\n" + " " * len(before.rpartition("\n")[2]))
-        if (room := room - len(shown)) < 0:
-            raise TavError(
-                f"the variable macros give more than {limits.TEMPLATE_OUTPUT_BYTES // MB} MB"
-            )
+    def _value(self, found: re.Match[str]) -> str:
+        from tavkit.templates.mvu.commands import steps
+        from tavkit.templates.mvu.update import member
+
+        value = _public(reduce(member, steps(found[3]), _scope(self._scene, found[2].lower())))
+        shown = _formatted(value, found) if found[1].lower() == "format" else _text(value)
+        self._room -= len(shown)
+        if self._room < 0:
+            most = limits.TEMPLATE_OUTPUT_BYTES // limits.MB
+            raise TavError(f"the variable macros give more than {most} MB")
         return shown
 
-    return re.sub(_MACRO, fill, text)
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else js.stringify(value)
+
+
+def _formatted(value: Any, macro: re.Match[str]) -> str:
+    """A value as YAML, with its lines under the first."""
+    if isinstance(value, (dict, list)):
+        from tavkit.base import yamlio
+
+        shown = yamlio.dumps(value).rstrip("\n")
+    else:
+        shown = _text(value)
+    before = macro.string[max(0, macro.start() - _LONGEST_INDENT) : macro.start()]
+    return shown.replace("\n", "\n" + " " * len(before.rpartition("\n")[2]))
 
 
 def _scope(scene: Scene, name: str) -> Any:

@@ -1,6 +1,7 @@
 """The work behind `messages`, for scenes that do have scripts."""
 
 import html
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -11,19 +12,17 @@ from tavkit.scene import Scene
 from tavkit.templates import stored, syntax
 from tavkit.templates.entries import RENDER, Scripted, Source, Survey
 from tavkit.templates.host import role_of
+from tavkit.templates.messages import STATUS_BAR
 from tavkit.templates.runner import DISPLAYING, GENERATING, SETTLING, Runner, running
 from tavkit.templates.start import Variables
 
-# MVU puts this after each reply, and a card's display regex makes a status bar of it.
-STATUS_BAR = "<StatusPlaceHolderImpl/>"
-
+# A cover's fence or script may hold tags of its own, such as those of lodash's `_.template`.
+_CODE = r"(?is)```.*?(?:```|\Z)|<script\b.*?(?:</script>|\Z)"
 _NAMES = {"user": "the user's message", "assistant": "the reply"}
 
 
 def render(scene: Scene, survey: Survey, text: str) -> str:
     with running(scene, GENERATING) as runner:
-        if not survey.on:
-            return runner.expand(Source("the text", text)).text
         Variables(runner, survey).start()
         return runner.finished([runner.render(runner.expand(Source("the text", text)))])[0]
 
@@ -38,8 +37,9 @@ def settle(scene: Scene, survey: Survey, role: str, text: str, greeting: bool, b
         variables = Variables(runner, survey)
         variables.start(text if greeting else "")
         [text] = runner.rewritten([text], passage, "message")
-        if greeting or _parses(scene, label, text):
-            text = runner.render(Source(label, text), about)
+        source = Source(label, text)
+        if greeting or _parses(scene, source):
+            text = runner.render(source, about)
         [text] = runner.rewritten([text], passage, "message")
         runner.pull()
         variables.apply(before + text, after=len(before))
@@ -54,10 +54,7 @@ def settle(scene: Scene, survey: Survey, role: str, text: str, greeting: bool, b
 def displayed(
     scene: Scene, survey: Survey, text: str, index: int, markdown: Callable[[str], str] | None
 ) -> str:
-    known = 0 <= index < len(scene.chat)
-    message = scene.chat[index] if known else {}
-    if known and index < len(scene.chat) - 1 and (then := stored.message_variables(scene, index)):
-        scene = replace(scene, variables=scene.variables | {"message": then})
+    scene, message = _as_of(scene, index)
     about, role = _about(scene, message, index), role_of(message)
     with running(scene, DISPLAYING) as runner:
         variables = Variables(runner, survey)
@@ -75,13 +72,37 @@ def displayed(
         return runner.finished(runner.rewritten([text], [passage], "display"))[0]
 
 
-def _parses(scene: Scene, label: str, text: str) -> bool:
+def completed(scene: Scene, survey: Survey, text: str, index: int, runs_tags: bool) -> str:
+    """What display regex scripts made of a message, with their templates and variable macros."""
+    scene, message = _as_of(scene, index)
+    source = Source("the display scripts' output", re.sub(_CODE, _escaped, text))
+    with running(scene, DISPLAYING) as runner:
+        Variables(runner, survey).start(end=index + 1)
+        if runs_tags and "<%" in re.sub(_CODE, "", text) and _parses(scene, source):
+            text = runner.render(source, _about(scene, message, index))
+        return runner.finished([text])[0]
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return f"{syntax.ESCAPE}{found[0]}{syntax.END_ESCAPE}"
+
+
+def _as_of(scene: Scene, index: int) -> tuple[Scene, Json]:
+    """The scene with the variables of one of its messages, and that message."""
+    if not 0 <= index < len(scene.chat):
+        return scene, {}
+    if index < len(scene.chat) - 1 and (then := stored.message_variables(scene, index)):
+        scene = replace(scene, variables=scene.variables | {"message": then})
+    return scene, scene.chat[index]
+
+
+def _parses(scene: Scene, source: Source) -> bool:
     """A stray `<%` in what somebody said is no reason to lose it."""
     try:
-        syntax.parse(text)
+        syntax.parse(source.text)
     except syntax.Unclosed as error:
         cause = f"{error.cause}, so no template in it was run"
-        scene.report(Finding("template-syntax", cause, pointer=f"{label}: {error.place}"))
+        scene.report(Finding("template-syntax", cause, pointer=f"{source.label}: {error.place}"))
         return False
     return True
 

@@ -9,12 +9,18 @@ from typing import NamedTuple
 
 from tavkit.base import jsonio
 from tavkit.base.jsonio import Json
+from tavkit.macros.engine import Macros
 from tavkit.scene import Scene
+from tavkit.scripts.runner import AI_OUTPUT, Scripts
 from tavkit.templates.entries import Survey
 
+# MVU puts this after each reply, and a card's display regex makes a status bar of it.
+STATUS_BAR = "<StatusPlaceHolderImpl/>"
 
-class Shown(NamedTuple):
-    text: str
+
+class Greeting(NamedTuple):
+    stored: str
+    shown: str
     variables: dict[str, Json]
 
 
@@ -48,22 +54,45 @@ def displayed(
     return message_scripts.displayed(_trial(scene), survey, text, index, markdown)
 
 
-def greeting(scene: Scene, text: str, *, markdown: Callable[[str], str] | None = None) -> Shown:
+def shown(
+    scene: Scene,
+    text: str,
+    index: int,
+    placement: int | None,
+    *,
+    markdown: Callable[[str], str] | None = None,
+) -> str:
+    """`displayed`, then the display regex scripts of a placement, then the templates they bring."""
+    text = displayed(scene, text, index, markdown=markdown)
+    if placement is not None:
+        # Tags that the message still holds are text, and cannot be told from a script's.
+        runs_tags, depth = "<%" not in text, max(0, len(scene.chat) - 1 - index)
+        text = Scripts(Macros(scene)).apply(text, placement, depth=depth, is_markdown=True)
+        if ("<%" in text or "_variable::" in text) and (survey := Survey(scene)).on:
+            from tavkit.templates import message_scripts
+
+            text = message_scripts.completed(_trial(scene), survey, text, index, runs_tags)
+    return text.replace(STATUS_BAR, "")
+
+
+def greeting(scene: Scene, text: str, *, markdown: Callable[[str], str] | None = None) -> Greeting:
     """A greeting as a new chat would show it, with that chat's variables. It changes nothing."""
     trial = _trial(replace(scene, chat=[]))
     text = settle(trial, "assistant", text, greeting=True)
     trial.chat = [{"name": scene.card["data"]["name"], "is_user": False, "mes": text}]
     trial.variables.setdefault("message", {})
-    shown = displayed(trial, text, 0, markdown=markdown)
+    seen = shown(trial, text, 0, AI_OUTPUT, markdown=markdown)
     trial.variables.pop("templates", None)
-    return Shown(shown, trial.variables)
+    return Greeting(text, seen, trial.variables)
 
 
 def render(scene: Scene, text: str) -> str:
     """A text as a prompt would have it: macros, then EJS."""
+    if not (survey := Survey(scene)).on:
+        return Macros(scene).expand(text, label="the text")
     from tavkit.templates import message_scripts
 
-    return message_scripts.render(scene, Survey(scene), text)
+    return message_scripts.render(scene, survey, text)
 
 
 def _trial(scene: Scene) -> Scene:

@@ -46,7 +46,9 @@ class Runner:
         self.scene, self.kind = scene, kind
         self.seed: int | None = None
         self.macros, self.host = Macros(scene), Host(scene, scene.chat if chat is None else chat)
+        self.macros.quoted = syntax.inert
         self.host.questions["compile"] = (self._inner, [str, str, int, (dict, type(None))])
+        self._filled = macros.VariableMacros(scene).filled
         self._sandbox: Sandbox | None = None
         self._templates: list[Template] = []
         self._sent: dict[str, dict[str, bytes]] = {scope: {} for scope in stored.SCOPES}
@@ -130,7 +132,7 @@ class Runner:
             texts = [filled.get(at, text) for at, text in enumerate(texts)]
         if any(macros.SIGN in text for text in texts):
             self.pull()
-        return [macros.filled(self.scene, text) for text in texts]
+        return list(map(self._filled, texts))
 
     def call(self, function: str, *arguments: Any) -> Any:
         if not self._sandbox:
@@ -171,6 +173,7 @@ class Runner:
             "now": to_millis(scene.now),
             "seed": self.seed,
             "outputLimit": limits.TEMPLATE_OUTPUT_BYTES,
+            "variablesLimit": limits.VARIABLES_BYTES,
             "lines": compiler.LINES,
         }
 
@@ -178,7 +181,7 @@ class Runner:
         pieces = list(template.pieces())
         if any(macros.SIGN in part.text for part in template.parts):
             pieces = [
-                p if p.kind == syntax.TEXT else p._replace(text=macros.filled(self.scene, p.text))
+                p if p.kind == syntax.TEXT else p._replace(text=self._filled(p.text))
                 for p in pieces
             ]
         self._templates.append(template)

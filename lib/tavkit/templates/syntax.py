@@ -10,8 +10,8 @@ TEXT, CODE, ESCAPED, RAW, COMMENT = "text", "code", "escaped", "raw", "comment"
 
 _KINDS = {"<%": CODE, "<%_": CODE, "<%=": ESCAPED, "<%-": RAW, "<%#": COMMENT}
 _LITERALS = {"<%%": "<%", "%%>": "%>"}
-_ESCAPE, _END_ESCAPE = "<#escape-ejs>", "<#/escape-ejs>"
-_SIGN = re.compile(f"<%%|%%>|<%[-=_#]?|[-_]?%>|{_ESCAPE}")
+ESCAPE, END_ESCAPE = "<#escape-ejs>", "<#/escape-ejs>"
+_SIGN = re.compile(f"<%%|%%>|<%[-=_#]?|[-_]?%>|{ESCAPE}")
 _NEWLINE = re.compile(r"\r\n?|\n")
 _BLANKS = " \t"
 
@@ -41,6 +41,11 @@ def without_tags(text: str) -> str:
     return "".join(kept) + text[at:]
 
 
+def inert(text: str) -> str:
+    """The same, fit to stand within a template, where even a stray `<%` would open a tag."""
+    return without_tags(text).replace("<%", "<%%")
+
+
 class _Parser:
     def __init__(self, template: str) -> None:
         self.template = template
@@ -48,7 +53,7 @@ class _Parser:
         self.at, self.line = 0, 1
         self.literal = False  # After `<%%`, a closing sign is text too.
         self.eats_blanks = self.eats_newline = False
-        self.last_escape_end = template.rfind(_END_ESCAPE)
+        self.last_escape_end = template.rfind(END_ESCAPE)
 
     def run(self) -> list[Piece]:
         while found := _SIGN.search(self.template, self.at):
@@ -60,7 +65,7 @@ class _Parser:
             elif sign in _LITERALS:
                 self.pieces.append(Piece(TEXT, _LITERALS[sign], self.line))
                 self.literal = True
-            elif sign == _ESCAPE:
+            elif sign == ESCAPE:
                 self.escape()
             else:
                 self.text(sign * self.literal)
@@ -97,7 +102,7 @@ class _Parser:
 
     def signs(self) -> Iterator[re.Match[str]]:
         for found in _SIGN.finditer(self.template, self.at):
-            if found[0] not in _LITERALS and found[0] != _ESCAPE:
+            if found[0] not in _LITERALS and found[0] != ESCAPE:
                 yield found
 
     def close(self, sign: str) -> None:
@@ -105,7 +110,7 @@ class _Parser:
 
     def escape(self) -> None:
         if self.last_escape_end < self.at:
-            self.text(_ESCAPE)
+            self.text(ESCAPE)
             return
-        self.text(self.take(self.template.find(_END_ESCAPE, self.at)))
-        self.at += len(_END_ESCAPE)
+        self.text(self.take(self.template.find(END_ESCAPE, self.at)))
+        self.at += len(END_ESCAPE)

@@ -16,7 +16,6 @@ from tavkit.macros.engine import Macros
 from tavkit.scene import Scene
 from tavkit.scripts.runner import AI_OUTPUT, Scripts
 from tavkit.templates import messages
-from tavkit.templates.message_scripts import STATUS_BAR
 from tavkit.workflows.card_files import with_files
 from tavkit.workflows.scenes import make_scene
 
@@ -50,22 +49,17 @@ def _greetings(data: Json) -> Iterator[tuple[str, str, str]]:
 
 def _shown(scene: Scene, label: str, text: str, markdown: Callable[[str], str]) -> Greeting:
     macros = Macros(scene)
-    scripts = Scripts(macros)
-    stored = macros.expand(scripts.apply(text, AI_OUTPUT))
+    text = macros.expand(Scripts(macros).apply(text, AI_OUTPUT))
     try:
-        message, scene.variables = messages.greeting(scene, stored, markdown=markdown)
+        stored, shown, scopes = messages.greeting(scene, text, markdown=markdown)
     except TavError as error:
         error.hint = error.hint or "--set templates=false shows the card without running them"
         raise
-    shown = scripts.apply(message, AI_OUTPUT, depth=0, is_markdown=True)
-    variables = {
-        name: found for key, name in _SCOPES.items() if (found := scene.variables.get(key))
-    }
+    variables = {name: found for key, name in _SCOPES.items() if (found := scopes.get(key))}
     own = at(scene.card, "data", "extensions", "tavern_helper", "variables")
     if own and isinstance(own, dict):
         variables["character"] = own
-    # A card without a script for MVU's status bar would show the bare mark.
-    return Greeting(label, message, shown.replace(STATUS_BAR, ""), variables)
+    return Greeting(label, stored, shown, variables)
 
 
 def _page_file(name: str) -> str:

@@ -2,6 +2,7 @@
 // become plain declarations, and the page's events never come.
 let mvuSchema = null;
 
+const IDLE = ['eventOn', 'eventOnce', 'eventMakeFirst', 'eventMakeLast', 'waitGlobalInitialized'];
 const IMPORT = /(?<=^|[;\n}])\s*import\s*([\w$\s,{}*]*?)\s*(?:from\s*)?(['"])([^'"\n]*)\2/g;
 const EXPORT =
   /(?<=^|[;\n}])([ \t]*)export\s*(?:default\b|\{[^}]*\}|(?=const|let|var|function|class|async))/g;
@@ -24,7 +25,7 @@ calls.registerSchema = async ({ number, source }) => {
     $: whenReady,
     jQuery: whenReady,
     errorCatched: (work) => work,
-    ...silent('eventOn eventOnce eventMakeFirst eventMakeLast waitGlobalInitialized'),
+    ...Object.fromEntries(IDLE.map((name) => [name, nothing])),
     Mvu: { ...Mvu, events: {} },
     __import(address) {
       const name = /\b(zod|lodash|yaml)\b/.exec(address)?.[1];

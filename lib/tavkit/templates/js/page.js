@@ -16,15 +16,26 @@ for (const [name, bundle] of Object.entries(LIBRARIES)) {
   });
 }
 
-const silent = (names) => Object.fromEntries(names.split(' ').map((name) => [name, () => {}]));
+const nothing = () => {};
+const silent = () => new Proxy({}, { get: (own, name) => own[name] ?? nothing });
 
 Object.assign(globalThis, {
   window: globalThis,
-  console: silent('log info warn error debug trace table dir group groupCollapsed groupEnd assert'),
-  toastr: silent('info success warning error clear remove'),
+  self: globalThis,
+  console: silent(),
+  toastr: silent(),
   structuredClone: cloneDeep,
   performance: { now: () => 0 },
 });
+
+// The engine knows no locales. Sums of money are the usual reason to ask, so digits are grouped.
+Number.prototype.toLocaleString = function (_locale, options = {}) {
+  const { minimumFractionDigits: least = 0, maximumFractionDigits: most = 3 } = options;
+  const [whole, fraction = ''] = this.toFixed(Math.max(least, most)).split('.');
+  const grouped = options.useGrouping === false ? whole : whole.replace(/\B(?=(\d{3})+$)/g, ',');
+  const decimals = fraction.replace(/0+$/, '').padEnd(least, '0');
+  return decimals && Number.isFinite(+this) ? `${grouped}.${decimals}` : grouped;
+};
 
 function stopClock(now) {
   const fixed = new Proxy(Date, {

@@ -43,13 +43,15 @@ calls.changes = () => {
   return changes;
 };
 
-// Options may be just a flag, a scope, a kind of result, or `dryRun`.
+// Options may be just a flag, a scope, a kind of result, or `dryRun`. Other text means nothing,
+// as in ST-Prompt-Template: cards write `getvar('a', 'none')` in the hope of a default.
 function optionsOf(given) {
   if (typeof given === 'boolean') return { dryRun: given };
   if (typeof given !== 'string') return given ?? {};
   if (/^(n|[nx]xs?)$/.test(given)) return { flags: given };
   if (/^(old|new|fullcache)$/.test(given)) return { results: given };
-  return { scope: given, inscope: given, outscope: given };
+  const isScope = given === 'cache' || Object.hasOwn(scopes, given);
+  return isScope ? { scope: given, inscope: given, outscope: given } : {};
 }
 
 // An earlier message is stored for good, so a write to it lasts only for this run.
@@ -129,7 +131,10 @@ function setvar(key, value, given) {
   } else if (options.merge && isObject(old) && isObject(value)) {
     stored = merged(cloneDeep(old), value);
   }
-  stringify(stored); // What cannot be kept fails here, on its own line.
+  // What cannot be kept fails here, on its own line.
+  if (stringify(stored)?.length > turn.variablesLimit) {
+    throw new Error(`the variables would be larger than ${turn.variablesLimit / 2 ** 20} MB`);
+  }
   if (variableSchema) checkSchema(key, stored);
   const before = options.results === 'old' ? cloneDeep(old) : undefined;
   store(holder, key, stored);
