@@ -41,6 +41,11 @@ class TavError(Exception):
     def __str__(self) -> str:
         return str(self.finding())
 
+    def inside(self, place: str) -> "TavError":
+        """This error, placed in a part of its file: "ccv3 chunk, line 4"."""
+        self.place = ", ".join(filter(None, (place, self.place)))
+        return self
+
     def finding(self) -> Finding:
         message = f"{self.cause}. {self.hint}" if self.hint else self.cause
         return Finding("failed", message, "error", self.place, self.file)

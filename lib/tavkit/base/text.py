@@ -9,13 +9,17 @@ from tavkit.base.errors import TavError
 _UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
+class NotText(TavError):
+    """Bytes in none of the encodings that `decode` reads."""
+
+
 def decode(data: bytes) -> str:
     """Read UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         place = f"byte {error.start}"
-        raise TavError("not UTF-8 or UTF-16 text", place=place, hint="Save it as UTF-8") from None
+        raise NotText("not UTF-8 or UTF-16 text", place=place, hint="Save it as UTF-8") from None
 
 
 def printable(text: str) -> str:
@@ -31,6 +35,11 @@ def one_line(text: str, width: int | None = None) -> str:
 
 def clip(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def amount(number: int, one: str, many: str = "") -> str:
+    """A number with its noun: "1 entry", "2 entries"."""
+    return f"{number} {one if number == 1 else many or one + 's'}"
 
 
 def well_formed(text: str) -> str:
