@@ -78,3 +78,15 @@ def test_a_fact_is_text_and_runs_no_macros(game, sent):
     assert "Mira says {{setvar::x::1}}" in sent() and game.variables["local"] == {}
     with pytest.raises(TavError, match="no text"):
         facts.change(game.session, "add", " ")
+
+
+def test_facts_that_get_no_room_are_told_of(game, sent):
+    for number in range(20):
+        facts.change(game.session, "add", f"The bell rang {number} times that morning.")
+    turns.say(game.session, "Hello")
+    assert game.findings == []
+    game.set(settings={"world_budget": 100})
+    game.findings.clear()
+    turns.say(game.session, "Hello")
+    [finding] = game.findings
+    assert f"no room: {20 - sent().count('The bell rang')}." in finding.message

@@ -6,6 +6,7 @@ Models write them, so the only macros that run in them are {{user}} and {{char}}
 import re
 from collections.abc import Iterator
 
+from tavkit.base.errors import Finding
 from tavkit.base.text import clip
 from tavkit.prompt.blocks import Block, sources
 from tavkit.prompt.budget import Budget
@@ -23,7 +24,11 @@ def world(draft: Draft) -> list[Block]:
         _line(draft, f"world:{fact.get('id', number)}", fact["text"])
         for number, fact in enumerate(draft.lore.facts)
     ]
-    return _listed(draft, "world", _packed(draft, "world", facts[::-1])[::-1])
+    sent = _packed(draft, "world", facts[::-1])[::-1]
+    if unsent := len({fact.text for fact in facts if fact.text}) - len(sent):
+        hint = "Give keys to those that matter only at times, or raise world_budget"
+        draft.scene.report(Finding("world-budget", f"world facts with no room: {unsent}. {hint}"))
+    return _listed(draft, "world", sent)
 
 
 def memories(draft: Draft) -> list[Block]:
