@@ -18,6 +18,7 @@ from tavkit.workflows.stories.session import opened
 sys.path.append(str(ROOT / "tests"))
 from mock_model import MockModel
 
+CARD = ROOT / "examples" / "mira.png"
 SHORT, MIDDLE, LONG = 100, 1000, 10_000
 CONTEXT = 4096  # The shortest story overflows it too, so every turn sends as much.
 SYLLABLES = [first + second for first in "bdfgklmnprstv" for second in ("a", "en", "il", "o", "ur")]
@@ -40,8 +41,7 @@ def make_story(bench, floors, stack):
     ]
     path = bench.folder / f"{name}.jsonl"
     path.write_text("".join(json.dumps(message) + "\n" for message in chat))
-    card = ROOT / "examples" / "mira.png"
-    bench.run([TAV, "story", "import", path, "--card", card, "--name", name, "--context", CONTEXT])
+    bench.run([TAV, "story", "import", path, "--card", CARD, "--name", name, "--context", CONTEXT])
     session = stack.enter_context(opened(name, Config(bench.env), print, write=True))
     with transaction(session.db):
         view, time = session.view(), datetime.now(UTC).isoformat()
@@ -81,17 +81,17 @@ def command(bench, session, *words):
 
 
 def moves(bench, long):
-    head, fork = f"f{long.story.head}", command(bench, long, "fork")
+    head, fork = long.story.head, command(bench, long, "fork")
     back = command(bench, long, "rollback", "--to", LONG // 2)
 
     def rollback():
-        stories.set_head(long.db, long.id, int(head[1:]))
+        stories.set_head(long.db, long.id, head)
         back()
 
     for name, job in (("fork", fork), ("rollback", rollback)):
         yield under(f"story {name} at 10,000 floors, bytes added", growth_kb(long, job), 16, "KB")
         yield bench.over_floor(f"story {name} at 10,000 floors", job, 2)
-    command(bench, long, "checkout", head)()
+    stories.set_head(long.db, long.id, head)
 
 
 def turn_overhead(bench, short, long, dice):
@@ -120,7 +120,9 @@ def tenfold(bench, middle, long):
             "export, chat": command(bench, session, "export", "--to", "chat"),
             "export, archive": command(bench, session, "export", "-o", archive, "--force"),
             "import, archive": bench.job(TAV, "story", "import", archive),
-            "import, chat": bench.job(TAV, "story", "import", f"{session.id}.jsonl"),
+            "import, chat": bench.job(
+                TAV, "story", "import", f"{session.id}.jsonl", "--card", CARD
+            ),
         }
 
     for (name, large), small in zip(jobs(long).items(), jobs(middle).values(), strict=True):

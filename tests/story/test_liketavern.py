@@ -240,3 +240,17 @@ def test_fields_of_the_wrong_type(tav, log, files):
             except TavError:
                 continue
             assert made or findings
+
+
+def test_an_archived_memory_that_lost_its_summary_is_marked(tav, games, files):
+    files[f"{STORY}memory/archive/m-4.md"] = note("Sam is tall.", iso(from_millis(START)))
+    made, findings = imported(tav, folder_of(tav, files))
+    assert len([one for one in findings if "no summary holds" in one]) == 1
+    tagged = [item for item in games(made[-1]["story"]).items if "archived" in item.get("tags", ())]
+    assert [item["text"] for item in tagged] == ["Sam is tall."]
+
+
+def test_an_empty_greeting_does_not_cost_the_others(tav, games, files):
+    files[f"{CARD}card.json"]["alternateGreetings"] = ["", "Tea first."]
+    game = games(imported(tav, folder_of(tav, files))[0][-1]["story"])
+    assert moves.swipe(game.session, "next", "0")["text"] == "Tea first."

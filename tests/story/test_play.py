@@ -138,6 +138,7 @@ def test_wrapping_loses_nothing_and_fits(monkeypatch, text):
 def test_html_from_display_scripts_becomes_text():
     page = "Hi\n```html\n<style>b{}</style><div class='a'><b>HP</b> 3 &lt; 4<br>ok</div>\n```"
     assert without_html(page) == "Hi\nHP 3 < 4\nok"
+    assert without_html("<div><b>Mira</b>Come in, <b>S</b>am</div>") == "Mira Come in, Sam"
     assert (
         without_html("a < b, <thinking>c</thinking> &amp;") == "a < b, <thinking>c</thinking> &amp;"
     )

@@ -56,6 +56,7 @@ def test_set_changes_the_next_request(tav, mock, game, sent):
         ("--set top_p=high", "must be a number"),
         ("--set world_info_depth=deep", "must be a number"),
         ("--set note_depth=[]", "must be a whole number"),
+        ("--context 500 --max-tokens 500", "no room"),
         ("--provider nowhere", "nowhere"),
         ("--book missing.json", "missing.json"),
     ],

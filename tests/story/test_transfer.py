@@ -6,7 +6,7 @@ import pytest
 import zstandard
 
 from mock_model import reply
-from running import Tav, parse_lines, to_bytes
+from running import EXAMPLES, Tav, parse_lines, to_bytes
 from tavkit.base.errors import TavError
 from tavkit.workflows.stories import archives, chats, facts, importing, moves, reading, setup, turns
 
@@ -203,3 +203,26 @@ def test_an_edit_keeps_what_else_a_message_holds(game):
     assert session.floor().message["mine"] == {"kept": True}
     turns.edit(session, "2", "Still hidden", None)
     assert session.floor().is_hidden
+
+
+def test_a_chat_names_its_own_book(tav, mock, games, sent):
+    mock.configure(tav)
+    tav.write("chat.jsonl", [{"chat_metadata": {"world_info": "diary"}}, *CHAT])
+    command = ("story", "import", "chat.jsonl", "--card", "mira.json")
+    assert b"book 'diary' is no asset" in tav.run(*command).stderr
+
+    entry = {"uid": 0, "key": ["diary"], "position": 0, "content": "It is bound in sealskin."}
+    tav("asset", "add", "book", tav.write("diary.json", {"entries": {"0": entry}}))
+    game = games(tav(*command)[0]["story"])
+    turns.say(game.session, "The diary?")
+    assert "sealskin" in sent()
+    assert next(chats.export(game.session))["chat_metadata"]["world_info"] == "diary"
+
+
+def test_an_imported_greeting_is_shown_with_its_names(tav, games):
+    [made] = tav("story", "import", tav.write("chat.jsonl", CHAT), "--card", "mira.json")
+    assert "Hello Sam" in tav.on_terminal("story", "show", "--story", made["story"])
+
+
+def test_a_card_is_no_story(tav):
+    assert "story new --card" in tav.fails("story", "import", EXAMPLES / "mira.png")

@@ -236,3 +236,14 @@ def test_forgetting_reaches_the_floors_and_the_requests(tav, mock, game):
     assert game.texts[3] == ""
     held = b"".join(path.read_bytes() for path in tav.home.glob("store.db*"))
     assert b"quokka" not in held and b"Zebedee" not in held
+
+
+def test_old_turns_do_not_crowd_out_a_note(game, sent):
+    game.set(sampling={"openai_max_context": 2000})
+    game.note("Since the duel at the harbour, Sam owns no sword, only its broken hilt.")
+    for number in range(12):
+        stage.add(game.session, "user", f"I draw my sword against wolf {number}.")
+    for number in range(50):
+        stage.add(game.session, "assistant", f"Waves break on day {number}, grey and slow. " * 3)
+    turns.say(game.session, "My sword!")
+    assert "broken hilt" in sent() and "- User: I draw my sword" in sent()

@@ -10,7 +10,7 @@ from tavkit.store.story import Story, View, new_layer
 from tavkit.story.floors import Floor
 
 _SELECT = "SELECT id, parent, number, message FROM story_floors JOIN story_messages ON floor = id"
-_PAGE = 128
+_PAGE = 32
 
 
 def add(db: Connection, story: Story, parent: Floor | None, message: Json) -> Floor:

@@ -12,16 +12,21 @@ _BLOCKS = "br|hr|p|div|li|tr|h[1-6]|ul|ol|table|details|summary|section|header|f
 _INLINE = "a|b|i|u|s|q|em|strong|small|span|font|center|img|td|th|tbody|thead|label|button|input"
 _FRAME = "!doctype|html|body|meta|link"
 _TAG = r"(?i)</?(?:{})(?:\s[^<>]*)?/?>"
+# The ends of cells, and of labels that a style sheet would part from the words that follow.
+_SET_APART = r"(?i:</t[dh]>)|(?<=\w)</(?:b|strong|span|label|small)>(?=[A-Z]|<(?:b|span)\b)"
 _STATUS = "<StatusPlaceHolderImpl/>"  # Where MVU lets a display script draw the variables.
 _UNSEEN = r"(?is)<!--.*?(?:-->|\Z)|<(script|style|head|svg)\b.*?(?:</\1>|\Z)"
 
 
 def shown(scene: Scene, role: str, text: str, index: int) -> str:
     """`index` is the message's place in the scene's chat."""
+    macros = Macros(scene)
+    if index == 0 and role == "assistant":  # An imported chat holds its greetings as the card does.
+        text = macros.expand(text, label="the greeting")
     text = messages.displayed(scene, text, index)
     if role in PLACEMENTS:
         depth = len(scene.chat) - 1 - index
-        text = Scripts(Macros(scene)).apply(text, PLACEMENTS[role], depth=depth, is_markdown=True)
+        text = Scripts(macros).apply(text, PLACEMENTS[role], depth=depth, is_markdown=True)
     return without_html(text.replace(_STATUS, "")).strip()
 
 
@@ -33,6 +38,6 @@ def without_html(text: str) -> str:
 
     text = re.sub(r"(?m)^```\w*$", "", re.sub(_UNSEEN, "", text))
     text = re.sub(_TAG.format(f"{_BLOCKS}|{_FRAME}"), "\0", text)
-    text = re.sub(_TAG.format(_INLINE), "", re.sub(r"(?i)</t[dh]>", " ", text))
+    text = re.sub(_TAG.format(_INLINE), "", re.sub(_SET_APART, " ", text))
     parts = (part.strip() for part in text.split("\0"))
     return re.sub(r"\n{3,}", "\n\n", html.unescape("\n".join(filter(None, parts))))

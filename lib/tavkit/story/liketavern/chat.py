@@ -30,9 +30,10 @@ def with_greetings(chat: list[Json], card: Json, chosen: int, now: str) -> list[
     texts = [card.get("first_mes") or "", *(card.get("alternate_greetings") or [])]
     chosen = chosen if 0 <= chosen < len(texts) else 0
     first, *rest = chat or [new_message("assistant", card["name"], texts[chosen], now)]
-    if first["is_user"] or not all(texts):
+    if first["is_user"]:
         return [first, *rest]
-    return [first | {"swipes": texts, "swipe_id": chosen}, *rest]
+    before, after = ([*filter(None, part)] for part in (texts[:chosen], texts[chosen + 1 :]))
+    return [first | {"swipes": [*before, first["mes"], *after], "swipe_id": len(before)}, *rest]
 
 
 def with_variables(chat: list[Json], held: Variables) -> list[Json]:

@@ -23,7 +23,7 @@ from tavkit.workflows.stories.session import Session
 from tavkit.workflows.stories.setup import Changes
 from tavkit.workflows.stories.stage import Pins, Stage, Staged, store
 
-_TIMERS = "timedWorldInfo"
+_TIMERS, _BOOK = "timedWorldInfo", "world_info"  # In a chat's metadata.
 
 
 def export(session: Session, ref: str | None = None) -> Iterator[Json]:
@@ -35,6 +35,8 @@ def export(session: Session, ref: str | None = None) -> Iterator[Json]:
         metadata = story.setup.get("chat_metadata", {}) | story.setup.get("authors_note", {})
         if timers := stage.state.get(state.TIMERS):
             metadata[_TIMERS] = timers
+        if book := stage.state.get(state.BOOK):
+            metadata[_BOOK] = book["name"]
         yield {
             "user_name": stage.scene.persona["name"],
             "character_name": story.setup["character"],
@@ -120,7 +122,10 @@ def _with_header(chat: list[Json], changes: Changes, config: Config, report: Rep
         found.append(_card(next(filter(None, spoken), "Character"), config, report))
     if "persona" not in kinds and (persona := fields["persona"]):
         found.append(setup.given("persona", persona["name"], persona))
-    apart = ("variables", _TIMERS, *fields["authors_note"])
+    book = fields["chat_metadata"].get(_BOOK)
+    if book and not any(one.get("scope") == "chat" for one in changes.assets):
+        found += _chat_book(str(book), config, report)
+    apart = ("variables", _TIMERS, _BOOK, *fields["authors_note"])
     sections = {
         "chat_metadata": {k: v for k, v in fields["chat_metadata"].items() if k not in apart},
         "authors_note": fields["authors_note"],
@@ -140,6 +145,15 @@ def _card(character: str, config: Config, report: Report) -> Json:
     message = f"a chat holds no card. Give that of {character} with `tav story set --card`"
     report(Finding("no-card", message))
     return setup.given("card", character, to_v3({"name": character}, report))
+
+
+def _chat_book(name: str, config: Config, report: Report) -> list[Json]:
+    """Of its own book, too, a chat holds only the name."""
+    if name in assets.names(config, "book"):
+        return [setup.by_name("book", name, config, report, "chat")]
+    message = f"the chat's book {name!r} is no asset. Give it with `tav story set --book chat:FILE`"
+    report(Finding("missing-book", message))
+    return []
 
 
 def _merged(under: dict[str, Json], over: dict[str, Json]) -> dict[str, Json]:

@@ -16,6 +16,7 @@ from tavkit.workflows.stories.liketavern.stories import Importer
 from tavkit.workflows.stories.setup import Changes
 
 _STORY = {"kind": "story"}
+_CARD_MAGIC = (b"\x89PNG", b"PK\x03\x04", b"RIFF", b"\xff\xd8\xff")
 
 
 def import_(
@@ -33,22 +34,26 @@ def import_(
     """
     file = files.display_name(path)
     strict = fail_on_errors(report := in_file(report, file))
-    if os.path.isdir(path):
+
+    def from_plugin(held: source.Source) -> Iterator[Json]:
         _refuse(changes)
-        yield from Importer(source.of_folder(path, config, report), config, report, now).run(name)
+        return Importer(held, config, report, now).run(name)
+
+    if os.path.isdir(path):
+        yield from from_plugin(source.of_folder(path, config, report))
         return
     with files.reading(path) as stream:
-        if stream.peek(4).startswith(archives.MAGIC):  # type: ignore[attr-defined]
+        start = stream.peek(4)  # type: ignore[attr-defined]
+        if start.startswith(_CARD_MAGIC):
+            raise TavError("holds no story", hint="To play a card, use `tav story new --card`")
+        if start.startswith(archives.MAGIC):
             _refuse(changes)
             yield _STORY | archives.import_(stream, config, report, now=now, name=name)
             return
         rows = list(jsonio.records(stream, strict))
         first = rows[0][1] if rows else None
         if isinstance(first, dict) and first.get("format") == source.EXPORT_FORMAT:
-            _refuse(changes)
-            yield from Importer(source.of_export(file, first, strict), config, report, now).run(
-                name
-            )
+            yield from from_plugin(source.of_export(file, first, strict))
         elif rows or path != "-":
             chat = list(read_chat(rows, strict))
             yield _STORY | chats.import_(chat, changes, config, report, now=now, name=name)

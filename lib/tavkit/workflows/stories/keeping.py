@@ -91,8 +91,12 @@ def check(session: Session, changes: Changes) -> None:
     """Raise now what every turn would raise: a setting of the wrong type, an unknown model."""
     scene = Stage(session, session.floor()).scene
     if changes.sections.keys() & {"sampling", "settings", "authors_note"}:
+        from tavkit.lore.generation import context_of
         from tavkit.prompt.build import build_prompt
 
+        if context_of(scene.preset) <= 0:
+            hint = "Give a larger --context, or a smaller --max-tokens"
+            raise TavError("the reply's tokens would leave no room for a prompt", hint=hint)
         build_prompt(scene)
     if "model" in changes.sections:
         session.model()

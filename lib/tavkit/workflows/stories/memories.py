@@ -64,28 +64,42 @@ def drop(session: Session, layers: Collection[int]) -> None:
 
 
 def recalled(session: Session, view: View, scene: Scene) -> list[Json]:
-    """The notes and summaries that bear on the last messages, and turns out of the context."""
+    """The notes that bear on the last messages, then summaries and turns out of the context.
+
+    Notes are sought apart: a long story has many turns on any topic, and they would crowd out
+    the one note that says how things stand.
+    """
     from tavkit.prompt import settings
     from tavkit.prompt.build import context_start
     from tavkit.story.processing import as_sent
-    from tavkit.workflows.memory_search import Searcher
 
     if (budget := settings.with_defaults(scene.settings)["memory_budget"]) <= 0:
         return []
-    in_context = Filters(skip_layers=set(view.floors[context_start(scene) :]))
-    searcher = Searcher(session.config, session.report, now=scene.now, filters=in_context)
-    known, hits = _Still(session.db, Scope(story=session.tree), view.layers), dict[str, Json]()
+    earlier = Filters(("episode", "turn"), skip_layers=set(view.floors[context_start(scene) :]))
+    known = _Still(session.db, Scope(story=session.tree), view.layers)
     with snapshot(session.db):
+        hits = list(_sought(session, known, scene, budget, Filters(("note",)), earlier))
+    said = {view.floors.index(hit["layer"]): hit for hit in hits if hit["layer"] in view.floors}
+    texts = as_sent(scene, {index: hit["text"] for index, hit in said.items()})
+    for hit, text in zip(said.values(), texts, strict=True):
+        hit["text"] = text
+    return [hit for hit in hits if hit["text"].strip()]
+
+
+def _sought(
+    session: Session, known: Memory, scene: Scene, budget: int, *sorts: Filters
+) -> Iterator[Json]:
+    """The best few hits of each sort."""
+    from tavkit.workflows.memory_search import Searcher
+
+    searcher = Searcher(session.config, session.report, now=scene.now)
+    for filters in sorts:
+        searcher.filters, hits = filters, dict[str, Json]()
         for query in _queries(scene):
             if len(hits) < _HITS:
                 for hit in searcher.recall(known, query, _HITS, budget)["hits"]:
                     hits.setdefault(hit["id"], hit)
-    best = list(hits.values())[:_HITS]
-    said = {view.floors.index(hit["layer"]): hit for hit in best if hit["layer"] in view.floors}
-    texts = as_sent(scene, {index: hit["text"] for index, hit in said.items()})
-    for hit, text in zip(said.values(), texts, strict=True):
-        hit["text"] = text
-    return [hit for hit in best if hit["text"].strip()]
+        yield from list(hits.values())[:_HITS]
 
 
 def add_note(session: Session, text: str) -> Json:

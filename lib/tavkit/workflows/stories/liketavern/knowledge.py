@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from tavkit.base import jsonio
-from tavkit.base.errors import Report, in_file, surviving
+from tavkit.base.errors import Finding, Report, in_file, surviving
 from tavkit.base.jsonio import Json
 from tavkit.base.text import decode
 from tavkit.recall.records import key_for
@@ -19,6 +19,7 @@ from tavkit.workflows.stories.liketavern.source import Source
 from tavkit.workflows.stories.session import Session
 
 _DELTAS = "state/world-delta.jsonl"
+_ORPHAN = "archived"
 _UNDATED = "~"  # Sorts after every time.
 
 
@@ -26,6 +27,7 @@ class Knowledge:
     def __init__(self, source: Source, folder: str, report: Report) -> None:
         self.source, self.folder, self.report = source, folder, report
         self.notes = sorted(self._notes(), key=lambda note: note["time"] or _UNDATED)
+        self._mark_orphans()
 
     def __bool__(self) -> bool:
         return bool(self.notes) or self.folder + _DELTAS in self.source
@@ -72,6 +74,17 @@ class Knowledge:
                 if note["text"] and name not in seen:
                     seen.add(name)
                     yield note | {"id": name}
+
+    def _mark_orphans(self) -> None:
+        """The plugin no longer found what it had archived for a summary since edited or deleted."""
+        merged = {source for note in self.notes for source in note.get("sources", ())}
+        for note in self.notes:
+            active = f"{self.folder}memory/{note['id']}.md" in self.source
+            path = f"{self.folder}memory/archive/{note['id']}.md"
+            if path in self.source and not active and note["id"] not in merged:
+                note["tags"] = [*note["tags"], _ORPHAN]
+                message = f"no summary holds this memory, so it is a note with the tag {_ORPHAN}"
+                self.report(Finding("archived", message, file=self.source.where(path)))
 
     def _changes(self, session: Session) -> list[Json]:
         if (path := self.folder + _DELTAS) not in self.source:
