@@ -44,12 +44,23 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for 
         ("a: {{char}}", "quote a value"),
         ("a: 'open", "invalid YAML"),
         ("a: \0", "invalid YAML"),
+        ("a:\n\tb: 1", "line 2, column 1: .*a tab"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_refusals_name_the_cause(text, message):
     with pytest.raises(TavError, match=message):
         yamlio.loads(text)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_tab_may_stand_on_an_idle_line_and_stays_in_a_block_scalar(newline):
+    text = "a: 1\n\t\n\t# c\nb: | # c\n  x\n\n  \t# y\n  \t\nc:\n \t\n  d: 2\n"
+    assert yamlio.loads(text.replace("\n", newline)) == {
+        "a": 1,
+        "b": "x\n\n\t# y\n\t\n",
+        "c": {"d": 2},
+    }
 
 
 def test_a_flow_key_needs_no_value():

@@ -22,6 +22,12 @@ _CORE_SCHEMA: dict[str, tuple[str, Callable[[str], Any]]] = {
     "float": (r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?", float),
 }
 _NOT_TEXT = re.compile("|".join(f"(?P<{name}>{row[0]})" for name, row in _CORE_SCHEMA.items()))
+# YAML allows tabs on a blank line and before a comment, and PyYAML does not. In a block scalar,
+# which the first part passes over, they are text.
+_IDLE_TABS = (
+    r"(?m)^( *+)[^\n#]*(?<!\S)[|>][-+\d]*(?:[ \t]+#.*)?[ \t\r]*(?:\n\1 .*|\n *\r?$)+"
+    r"|^(?P<gap>[ \t]++)(?=#|\r?$)"
+)
 
 
 def scalar(text: str) -> Any:
@@ -41,18 +47,23 @@ def loads(data: bytes | str, *, plain: Callable[[str], Any] = scalar) -> Any:
 
 def load_all(data: bytes | str, *, plain: Callable[[str], Any] = scalar) -> list[Any]:
     jsonio.check_size(len(data))
-    events = parse(data if isinstance(data, str) else decode(data))
+    events = parse(text := data if isinstance(data, str) else decode(data))
     try:
         starts = (event for event in events if isinstance(event, yaml.DocumentStartEvent))
         return [_Builder(events, plain).value(next(events), 0) for _ in starts]
     except yaml.MarkedYAMLError as error:
-        raise TavError(f"invalid YAML: {error.problem}", place=_place(error.problem_mark)) from None
+        mark = error.problem_mark
+        is_tab = mark and text.startswith("\t", mark.index)
+        problem = "a tab cannot stand here; use spaces" if is_tab else error.problem
+        raise TavError(f"invalid YAML: {problem}", place=_place(mark)) from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise TavError(f"invalid YAML: {str(error).splitlines()[0]}") from None
 
 
 def parse(text: str) -> Iterator[Any]:
     """The parser's events. libyaml is ten times faster, but refuses `\\ud800` and `{off:, ...}`."""
+    if "\t" in text:
+        text = re.sub(_IDLE_TABS, lambda m: " " * len(m["gap"]) if m["gap"] else m[0], text)
     fast = yaml.__with_libyaml__ and not re.search(r"\\u[dD][89a-fA-F]|:[,}\]]", text)
     events: Iterator[Any] = yaml.parse(text, yaml.CBaseLoader if fast else yaml.BaseLoader)
     return events

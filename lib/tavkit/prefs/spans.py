@@ -4,7 +4,6 @@ A block collection ends with its last value, so the comments that follow are no 
 """
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import yaml
@@ -14,7 +13,6 @@ from tavkit.base.errors import TavError
 from tavkit.prefs.values import Tagged
 
 _CORE_TAG = "tag:yaml.org,2002:"
-_SLOW = r"\\u[dD][89a-fA-F]|:[,}\]]"  # Valid YAML that libyaml refuses.
 _DANGLING = object()  # An alias whose anchor has just been edited away.
 
 
@@ -50,10 +48,7 @@ class Tree:
         self.text = text
         self.leaves: list[Node] = []
         self._anchors: dict[str, Any] = {}
-        fast = yaml.__with_libyaml__ and not re.search(_SLOW, text)
-        self._events: Iterator[Any] = yaml.parse(
-            text, yaml.CBaseLoader if fast else yaml.BaseLoader
-        )
+        self._events = yamlio.parse(text)
         first = next((event for event in self._events if isinstance(event, yaml.NodeEvent)), None)
         self.root = self._node(first) if first else None
 
