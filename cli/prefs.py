@@ -80,6 +80,8 @@ def add(
     """
     from tavkit.base.shapes import without_nulls
 
+    if context_window and not models:
+        raise click.UsageError("--context-window needs the --model that it is for.")
     fields = without_nulls({"api": api, "baseURL": base_url, "apiKeyEnv": key_env})
     entries = [without_nulls({"id": model, "contextWindow": context_window}) for model in models]
     _show(_editor(**where).add(provider, fields, entries, replace=force))

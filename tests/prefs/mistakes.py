@@ -62,6 +62,17 @@ CHANGES = {
     "an undeclared effort": ("reasoningEffort: high", "reasoningEffort: max", "undeclared-effort"),
     "an unknown model": ("model: big", "model: bigger", "unknown-model"),
     "an unknown channel": ("provider: main", "provider: mane", "unknown-channel"),
+    "a misspelt deepseek-official": (
+        "provider: main",
+        "provider: deepseek-offical",
+        "unknown-channel",
+    ),
+    "a name that only starts like one in the catalog": (
+        "agent-default-model:\n  provider: main",
+        "    openai-proxy: {baseURL: URL, apiKeyEnv: MOCK_API_KEY, models: [{id: big}]}\n"
+        "agent-default-model:\n  provider: openai-proxy",
+        "unusable-channel",
+    ),
     "a model listed twice": (_TIERS, f"{_TIERS}\n        - id: big", "unusable-model"),
     "a switch of another API": (
         _TIERS,

@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from prefs.mistakes import CHANGES, as_rows, changed
+from prefs.mistakes import CHANGES, SOUND, as_rows, changed
 from running import parse_lines
 from tavkit.base.errors import TavError, ignore
 from tavkit.config import Config
@@ -58,6 +58,12 @@ def test_a_misplaced_switch_fails_only_when_strict(tav, home):
     home.write("settings.yaml", home.sample("retries").replace("contextWindow: 32768", misplaced))
     assert [found["code"] for found in tav("prefs", "check")] == ["misplaced"]
     assert tav.run("prefs", "check", "--strict").returncode == 1
+
+
+@pytest.mark.parametrize("field", ["retryPolicy: {mode: always}", "reasoningEffort: high"])
+def test_a_field_that_does_nothing_on_a_model_is_pointed_out(tav, home, field):
+    home.write("settings.yaml", SOUND.replace("{id: small}", f"{{id: small, {field}}}"))
+    assert [found["code"] for found in tav("prefs", "check")] == ["misplaced"]
 
 
 def test_dsh_cannot_read_utf_16(tav, home):

@@ -85,6 +85,32 @@ def test_rows_supply_what_settings_yaml_leaves_out(tav, home, rows):
     assert home.default() == ("local", "qwen3-8b")
 
 
+def test_settings_yaml_is_laid_over_a_row_and_each_value_is_edited_where_it_is(tav, home, rows):
+    home.write("profiles/web/package.json", '{"patchReload": "startup"}')
+    home.write(WEB, rows)
+    over = "llm-pi-ai:\n  providers:\n    night-relay:\n      retryPolicy: {mode: normal}\n"
+    home.write("settings.yaml", over + "agent-default-model:\n")
+    assert tav("prefs", "check", "--strict") == []
+    assert [(row["retries"], row["file"]) for row in tav("prefs", "list")] == [
+        ("default", str(home.settings)),
+        (2, str(tav.dsh / WEB)),
+        ("default", str(tav.dsh / WEB)),
+    ]
+    tav(*RETRIES)
+    tav("prefs", "set", "night-relay", "--retries", 1, "--profile", "web")
+    assert home.text(WEB) == nine(rows)
+    assert home.providers() == {"night-relay": {"retryPolicy": {"mode": "normal", "maxRetries": 1}}}
+
+
+def test_an_effort_that_is_dropped_does_not_show_through_from_a_row(tav, home, rows):
+    home.write(SHARED, rows)
+    home.write("settings.yaml", "agent-default-model: {reasoningEffort: low}\n")
+    assert tav("prefs", "get")[0].items() >= {("provider", "night-relay"), ("effort", "low")}
+    tav("prefs", "use", "local")
+    assert "reasoningEffort:" not in home.text() + home.text(SHARED)
+    assert tav("prefs", "check") == []
+
+
 def test_a_computed_value_is_kept_and_never_guessed(tav, home, rows):
     rows = rows.replace("https://api.example.org/v1", "!!js process.env.URL")
     home.write(WEB, rows.replace("maxRetries: 2", "maxRetries: !!js 1 + 1"))
@@ -142,9 +168,22 @@ def test_a_kill_leaves_no_lock(home):
     assert done.returncode == -signal.SIGTERM and home.snapshot() == {}
 
 
-def test_writers_at_the_same_time_lose_nothing(tav, home):
-    home.start_with("retries")
-    fields = ("--base-url", "http://127.0.0.1:1", "--key-env", "K", "--model", "m")
-    writers = [tav.start("prefs", "add", f"new-{number}", *fields) for number in range(5)]
-    assert [writer.communicate()[1] for writer in writers] == [b""] * 5
-    assert len(home.providers()) == 3 + 5
+@pytest.mark.parametrize("name", ["settings.yaml", WEB])
+def test_eight_writers_at_the_same_time_lose_nothing(tav, home, name):
+    line = "    c{0}: {{api: openai-completions, baseURL: 'http://h', apiKeyEnv: K, {1}}}  # {0}\n"
+    models = "models: [{id: m, reasoningEfforts: {low: low, max: max}}]"
+
+    def settings(fields):
+        text = "llm-pi-ai:\n  providers:\n" + "".join(line.format(n, fields(n)) for n in range(8))
+        return as_rows(text) if name == WEB else text
+
+    home.write(name, settings(lambda n: models))
+    writers = [
+        tav.start("prefs", "set", f"c{n}", "--effort", "low", "--retries", n) for n in range(8)
+    ]
+    assert [(each.communicate()[1], each.returncode) for each in writers] == [(b"", 0)] * 8
+    policy = "retryPolicy: {{mode: normal, maxRetries: {}}}".format
+    assert home.text(name) == settings(lambda n: f"{models}, {policy(n)}")
+    efforts = [record["efforts"] for record in home.remembered()["channels"].values()]
+    assert efforts == [{"m": "low"}] * 8
+    assert home.snapshot().keys() == {home.folder / name, home.memory}

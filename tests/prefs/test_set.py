@@ -148,6 +148,7 @@ def test_a_provider_of_the_catalog_keeps_its_models(tav, home):
         ("add new --model m --base-url http://h --key-env sk-secret", "never the key"),
         ("add new --model m --base-url http://h --key-env gsk_" + "secret9" * 4, "never the key"),
         ("add local --base-url http://h", "Use --force"),
+        ("add local --context-window 9", "needs the --model"),
         ("add deepseek-official --model m", "is built in"),
     ],
 )
@@ -174,7 +175,8 @@ def test_a_file_that_does_not_parse_is_named_and_kept(tav, home, name, text):
     home.start_with("retries")
     home.write(name, text)
     before = home.snapshot()
-    assert name in tav.fails("prefs", "set", "deepseek-official", "--effort", "low")
+    said = tav.fails("prefs", "set", "deepseek-official", "--effort", "low")
+    assert name in said and ("or remove it" in said) == name.endswith(".json")
     assert home.snapshot() == before
 
 
@@ -197,6 +199,13 @@ def test_a_dry_run_prints_the_diff_without_secrets(tav, home):
     assert home.snapshot() == before and not tav.home.exists()
 
 
+def test_a_dry_run_hides_a_key_in_a_header_or_an_address(tav, home):
+    channel = "{baseURL: 'http://h/v1?code=openwide', headers: {X-Auth: letmeinnow, X-On: 'yes'}}"
+    home.write("settings.yaml", f"llm-pi-ai:\n  providers:\n    groq: {channel}\n")
+    diff = tav.run("prefs", "set", "groq", "--retries", "4", "--dry-run").stdout.decode()
+    assert diff.count("?code=[key]', headers: {X-Auth: [key], X-On: 'yes'}") == 2
+
+
 def test_the_first_channel_needs_no_dsh_and_becomes_the_default(tav, home):
     tav.dsh.rmdir()
     fields = ("--base-url", "http://127.0.0.1:1/v1", "--key-env", "MY_KEY")
@@ -217,6 +226,11 @@ def test_the_first_channel_needs_no_dsh_and_becomes_the_default(tav, home):
         {"id": "third", "contextWindow": 99},
     ]
     assert tav("prefs", "check") == []
+
+
+def test_a_whole_address_is_cut_to_its_base(tav, home):
+    tav("prefs", "add", "mine", "--base-url", "http://h/v1/chat/completions", "--model", "m")
+    assert home.providers()["mine"]["baseURL"] == "http://h/v1"
 
 
 def test_a_new_channel_leaves_the_default_that_a_plugin_serves(tav, home):

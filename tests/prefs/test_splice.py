@@ -32,6 +32,7 @@ EDITS = {
     "a pair with no braces": ("[a: 1]", "[{a: 1, b: 2}]"),
     "CRLF and no last line end": ("a: 1\r\nb: 2", "a: 1\r\nb: 2\r\nc: 3"),
     "CR alone": ("a:\r  b: 1\r", "a:\r  b: 1\r  c: 2\r"),
+    "tabs on idle lines": ("a: 1\n\t\n \t# c\nb: 1\n\t", "a: 1\n\t\n \t# c\nb: 2\nc: 3\n\t"),
     "a stray CR": ("# c\n- \r x\n- y", "# c\n- \r x\n- z\n- y"),
     "after a block scalar": ("a: |\n  # text\n\nz: 1\n", "a: |\n  # text\nb: 2\n\nz: 1\n"),
     "after wide characters": ("a: 主😀\nb: 1\n", "a: 主😀\nb: 2\n"),
@@ -39,6 +40,10 @@ EDITS = {
     "a tag stays": ("a: !!js f(1, 2)\nb: 1\n", "a: !!js f(1, 2)\nb: 2\n"),
     "an alias is changed alone": ("a: &p {n: 1}\nb: *p # c\n", "a: &p {n: 1}\nb: {n: 2} # c\n"),
     "an anchor is changed alone": ("a: &p {n: 1}\nb: *p\n", "a: &p {n: 2}\nb: {n: 1}\n"),
+    "a large alias becomes a block": (
+        "a: &p\n  m:\n    n: 1\nb: *p # c\n",
+        "a: &p\n  m:\n    n: 1\nb: # c\n  m:\n    n: 2\n",
+    ),
     "an anchor goes": ("z: 0\na: &p {n: 1}\nb: *p\n", "z: 0\nb: {n: 1}\n"),
     "only comments": ("# c\n", "# c\na: 1\n"),
     "only a document marker": ("---\n", "---\na: 1\n"),

@@ -86,6 +86,20 @@ def test_the_built_in_channel_takes_its_retries_and_effort(dsh, tav, mock, tmp_p
     assert (body.get("reasoning_effort") or body["output_config"]["effort"]) == "low"
 
 
+@pytest.mark.parametrize("dsh", ["0.1.5rc1"], indirect=True)
+def test_settings_yaml_is_laid_over_the_rows_of_a_patch(dsh, tav, mock):
+    dsh.prepare()
+    (dsh.home / "cordis.patch.yml").write_text(as_rows(sample("retries", mock)))
+    over = "llm-pi-ai: {providers: {metered: {retryPolicy: {maxRetries: 1}}}}\n"
+    (dsh.home / "settings.yaml").write_text(over + "agent-default-model: {provider: local}\n")
+    tav("prefs", "set", "metered", "--effort", "high", "--retries", 7)
+    tav("prefs", "use", "metered")
+    mock.script(failure(500), "pong")
+    assert dsh.ask() == "pong"
+    assert effort_fields(mock.requests[1]) == {"model": "4.5", "reasoning_effort": "high"}
+    assert policy_in_force(dsh) == ["normal", 7, ["RATE_LIMIT", "SERVER"], 250, 4000, 0.1]
+
+
 def test_learn_reads_the_log_that_dsh_wrote(dsh, tav, mock):
     install(dsh, sample("gateway", mock))
     dsh.ask()

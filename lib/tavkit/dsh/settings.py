@@ -2,18 +2,20 @@
 
 dsh 0.1 has settings.yaml. dsh 0.2 has rows `{id, config}` in a profile's cordis.patch.yml and in
 the home's, which overrides it. A later row replaces an earlier one, so the last is the one edited.
+A section of settings.yaml is laid over the row of its name.
 """
 
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tavkit import files
 from tavkit.base.errors import Finding, TavError
 from tavkit.base.jsonio import Json, pointer
 from tavkit.dsh.documents import YamlDocument, read_text
-from tavkit.prefs.channels import SECTIONS
+from tavkit.prefs.channels import SECTIONS, mapping
+from tavkit.prefs.values import layered, share_out
 
 SETTINGS, PATCH, MANIFEST = "settings.yaml", "cordis.patch.yml", "package.json"
 
@@ -35,6 +37,18 @@ class Location(NamedTuple):
         return [path if path.parent == home else path.with_name(MANIFEST) for path in self.paths]
 
 
+class _Slot(NamedTuple):
+    """The value of a section is `holder[key]`, a part of `document.value`."""
+
+    document: YamlDocument
+    holder: Json
+    key: str
+
+    @property
+    def value(self) -> Any:
+        return self.holder[self.key]
+
+
 class Settings:
     """`sections` may be changed in place; `documents()` then holds the change."""
 
@@ -42,30 +56,45 @@ class Settings:
         self._documents = [YamlDocument(path) for path in paths]
         # A new section goes where dsh itself would save it.
         self._own = self._documents[0 if paths[0].name == SETTINGS else -1]
-        self._slots: dict[str, tuple[YamlDocument, Json, str]] = {}
+        self._slots: dict[str, _Slot] = {}
+        self._under: dict[str, _Slot] = {}  # The rows that show through settings.yaml.
+        self.sections: Json = {}
         for document in reversed(self._documents):
-            for name, holder, key in _sections(document):
-                self._slots[name] = document, holder, key
-        self.sections: Json = {name: holder[key] for name, (_, holder, key) in self._slots.items()}
+            for name, slot in _sections(document):
+                row = self.sections.get(name) if document.path.name == SETTINGS else None
+                if row and slot.value is None:
+                    continue
+                if isinstance(row, dict) and isinstance(slot.value, dict):
+                    self._under[name] = self._slots[name]
+                self._slots[name], self.sections[name] = slot, layered(slot.value, row)
 
-    def source(self, section: str) -> YamlDocument:
-        return self._slots[section][0] if section in self._slots else self._own
+    def source(self, section: str, *keys: str) -> Path:
+        """The strongest file that has the mapping at this path, else the one with its section."""
+        if not (slot := self._slots.get(section)):
+            return self._own.path
+        row = self._under.get(section)
+        only_in_row = row and mapping(row.value, *keys) and not mapping(slot.value, *keys)
+        return (row if row and only_in_row else slot).document.path
 
     def documents(self) -> list[YamlDocument]:
         for name, value in self.sections.items():
             if name not in self._slots:
-                self._slots[name] = self._own, *_new_slot(self._own, name)
-            _, holder, key = self._slots[name]
-            holder[key] = value
+                self._slots[name] = _new_slot(self._own, name)
+            slot = self._slots[name]
+            if name in self._under:
+                share_out(value, slot.value, self._under[name].value)
+            else:
+                slot.holder[slot.key] = value
         return self._documents
 
     def replaced_rows(self) -> Iterator[Finding]:
         """The rows that dsh reads and then throws away whole."""
         for document in self._documents:
-            for name, holder, key in _sections(document):
-                winner, row, _ = self._slots[name]
-                if row is not holder and row.get(key, holder[key]) != holder[key]:
-                    where = "a later row" if winner is document else f"the row in {winner.path}"
+            for name, row in _sections(document) if document.path.name == PATCH else ():
+                winner = self._under.get(name) or self._slots[name]
+                if row.value != winner.value:
+                    path = winner.document.path
+                    where = "a later row" if path == document.path else f"the row in {path}"
                     message = f"this row has no effect, since {where} replaces it whole"
                     place = pointer(name), str(document.path)
                     yield Finding("replaced-row", message, "warning", *place)
@@ -82,8 +111,7 @@ def locate(home: Path, profile: str = "") -> Location:
     overridden = _rows(shared)
     candidates = [profile] if profile else profiles
     in_use = [name for name in candidates if _rows(_patch_of(home, name)) - overridden]
-    if has_old and not (profile and in_use):
-        # dsh 0.1 reads the rows too, for what settings.yaml leaves out.
+    if has_old and not (profile and in_use and not _is_early(home, in_use)):
         own = [_patch_of(home, name) for name in in_use if len(in_use) == 1]
         return Location([old, *[shared] * bool(overridden), *own])
     if len(in_use) > 1:
@@ -107,7 +135,7 @@ def _patch_of(home: Path, profile: str) -> Path:
 
 
 def _is_early(home: Path, profiles: list[str]) -> bool:
-    """Whether a home with no settings yet shows no sign of dsh 0.2, which imports settings.yaml.
+    """Whether a home shows no sign of dsh 0.2, which imports settings.yaml.
 
     Only dsh 0.1 writes `patchReload` into a profile's manifest.
     """
@@ -121,28 +149,28 @@ def _rows(patch: Path) -> set[str]:
     """The sections in a patch. One that names none of them is not our business, even if broken."""
     _, text = read_text(patch)
     speaks = any(name in text for name in SECTIONS)
-    return {name for name, _, _ in _sections(YamlDocument(patch))} if speaks else set()
+    return {name for name, _ in _sections(YamlDocument(patch))} if speaks else set()
 
 
-def _sections(document: YamlDocument) -> Iterator[tuple[str, Json, str]]:
-    """Yield (section, the mapping that holds its value, the key there)."""
+def _sections(document: YamlDocument) -> Iterator[tuple[str, _Slot]]:
     value, is_patch = document.value, document.path.name == PATCH
     if isinstance(value, dict) and not is_patch:
-        yield from ((name, value, name) for name in value)
+        yield from ((name, _Slot(document, value, name)) for name in value)
     elif isinstance(value, list) and is_patch:
-        rows = (row for row in value if isinstance(row, dict) and "config" in row)
-        yield from ((row["id"], row, "config") for row in rows if row.get("id") in SECTIONS)
+        for row in value:
+            if isinstance(row, dict) and "config" in row and row.get("id") in SECTIONS:
+                yield row["id"], _Slot(document, row, "config")
     elif value is not None:
         cause = "must hold a list of rows" if is_patch else "must hold sections such as llm-pi-ai"
         raise TavError(cause, file=document.path)
 
 
-def _new_slot(document: YamlDocument, name: str) -> tuple[Json, str]:
+def _new_slot(document: YamlDocument, name: str) -> _Slot:
     if document.path.name == PATCH:
         document.value = [*(document.value or ()), {"id": name}]
-        return document.value[-1], "config"
+        return _Slot(document, document.value[-1], "config")
     document.value = document.value or {}
-    return document.value, name
+    return _Slot(document, document.value, name)
 
 
 def _ambiguous(profiles: Sequence[str]) -> TavError:

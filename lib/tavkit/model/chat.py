@@ -73,9 +73,14 @@ class Client:
                         raise ModelError("CUT_OFF", cause)
                     return reply
             except ModelError as error:
-                if error.code == "AUTH" and self.channel.key_env:
-                    error.hint = f"Check the key in {self.channel.key_env}"
+                if error.code == "AUTH":
+                    error.hint = self._key_hint()
                 self._wait_or_give_up(error, next(attempts), deadline)
+
+    def _key_hint(self) -> str:
+        if self.channel.key_env:
+            return f"Check the key in {self.channel.key_env}"
+        return f"Name the key's variable: tav prefs add {self.provider} --key-env VARIABLE"
 
     def _attempt(self, body: Json, assembly: Assembly, deadline: float | None) -> Reply:
         gives_reason = self.channel.compat(self.model).get("supportsFinishReason") is not False

@@ -1,5 +1,6 @@
 """Changes to the settings, made in place. Each touches only the fields that it is about."""
 
+import re
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
@@ -44,6 +45,8 @@ def add_channel(
 ) -> None:
     """Declare a channel, or give an existing one more models. Its fields change only on demand."""
     _vet(name, fields, models)
+    if "baseURL" in fields:  # Vendors print the whole address, and clients add its end themselves.
+        fields = fields | {"baseURL": re.sub("/chat/completions/?$", "", fields["baseURL"])}
     providers = _open(settings, DECLARED, "providers")
     if name not in providers:
         if not (fields.get("baseURL") and models):

@@ -10,6 +10,7 @@ from typing import Any
 from tavkit.base.errors import TavError
 from tavkit.base.jsonio import Json
 from tavkit.base.shapes import without_nulls
+from tavkit.prefs.catalog import CHAT_URLS
 
 DECLARED, BUILT_IN, DEFAULT, PLUGIN = SECTIONS = (
     "llm-pi-ai",
@@ -26,6 +27,7 @@ CHAT_API = "openai-completions"
 APIS = (CHAT_API, "openai-responses", "anthropic-messages")
 VARIABLE_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 ADD_HINT = "Add one: tav prefs add NAME --base-url URL --key-env VARIABLE --model MODEL"
+_SHORTEST_KEY = 8
 
 
 def mapping(parent: Json, *keys: str) -> Json:
@@ -53,6 +55,7 @@ class Channel:
         self.is_official = name == OFFICIAL
         self.path = (BUILT_IN,) if self.is_official else (DECLARED, "providers", name)
         self.api = text(config, "api") or (CHAT_API if self.is_official else None)
+        self.base_url = text(config, "baseURL") or CHAT_URLS.get(name)
         self.key_env = text(config, "apiKeyEnv") or (OFFICIAL_KEY if self.is_official else None)
         self.policy = mapping(config, "retryPolicy")
         # What dsh sends when no effort is selected.
@@ -64,6 +67,13 @@ class Channel:
     def models(self) -> list[str]:
         named = list(self.listed or mapping(self.config, "modelOverrides"))
         return named or [OFFICIAL_MODEL] * self.is_official
+
+    @property
+    def secrets(self) -> list[str]:
+        """What may be a key in the settings themselves: a header, or a part of the URL's query."""
+        values = [*mapping(self.config, "headers").values()]
+        values += re.findall(r"[?&][^=&]*=([^&]+)", self.base_url or "")
+        return [value for value in values if isinstance(value, str) and len(value) >= _SHORTEST_KEY]
 
     def serves(self, model: str) -> bool:
         """Without a list the models are those of dsh's catalog, so any name may be right."""

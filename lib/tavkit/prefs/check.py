@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tavkit.base.errors import Finding, Severity
 from tavkit.base.jsonio import Json, pointer
-from tavkit.prefs import retries, schema
+from tavkit.prefs import catalog, retries, schema
 from tavkit.prefs.channels import (
     APIS,
     BUILT_IN,
@@ -31,16 +31,15 @@ _SECTIONS = {
     BUILT_IN: (schema.OFFICIAL_PROVIDER, "drops-official", "ignores this section"),
     DEFAULT: (schema.DEFAULT_MODEL, "default-ignored", f"falls back to {OFFICIAL}, or stops"),
 }
-# The providers that dsh can serve with no `api`, `baseURL` or `models`, and their variants.
-_CATALOG = (
-    *("amazon-bedrock", "ant-ling", "anthropic", "azure", "baseten", "cerebras", "cloudflare"),
-    *("deepseek", "fireworks", "github-copilot", "google", "groq", "huggingface", "kimi-coding"),
-    *("meta", "minimax", "mistral", "moonshotai", "nvidia", "openai", "opencode", "openrouter"),
-    *("qwen-token-plan", "radius", "together", "typesafe", "vercel-ai-gateway", "xai", "xiaomi"),
-    "zai",
-)
+_SIGNED_IN = "deepseek-account"  # The channel that dsh 0.2 brings for those who sign in.
 _HEADER_NAME = r"[-\w!#$%&'*+.^`|~]+"
-_MISPLACED = ("supportsReasoningEffort", "thinkingFormat")
+# Fields that dsh ignores in the wrong place, and where they belong.
+_MISPLACED = {
+    "supportsReasoningEffort": "under compat",
+    "thinkingFormat": "under compat",
+    "retryPolicy": "on the channel",
+    "reasoningEffort": f"in {DEFAULT}; a model's tiers are reasoningEfforts",
+}
 
 
 def check(settings: Json, *, default_is_row: bool = False) -> list[Finding]:
@@ -105,7 +104,7 @@ def _completeness(each: Channel) -> Iterator[Finding]:
     if each.config.get("models") and each.config.get("modelOverrides"):
         message = "cannot stand beside a list of models; put these fields on its entries"
         yield _finding("unusable-channel", (*each.path, "modelOverrides"), message)
-    if any(f"{each.name}-".startswith(f"{known}-") for known in _CATALOG):
+    if each.name in catalog.PROVIDERS:
         return
     for field in ("api", "baseURL", "models"):
         if not each.config.get(field):
@@ -145,9 +144,9 @@ def _tiers(entry: Json, path: Path) -> Iterator[Finding]:
 
 
 def _compat(each: Channel, owner: Json, path: Path) -> Iterator[Finding]:
-    for name in _MISPLACED:
-        if name in owner:
-            message = "has no effect here; it belongs under compat"
+    for name, home in _MISPLACED.items():
+        if name in owner and not (name == "retryPolicy" and owner is each.config):
+            message = f"has no effect here; it belongs {home}"
             yield _finding("misplaced", (*path, name), message, "warning")
     for name, value in mapping(owner, "compat").items():
         place = (*path, "compat", name)
@@ -172,10 +171,9 @@ def _default(settings: Json) -> Iterator[Finding]:
         return
     provider, model, effort = choice
     if provider not in channels(settings):
-        # A plugin may bring a channel of its own, as dsh does for those who sign in.
-        message = f"the settings have no channel {provider!r}"
-        severity: Severity = "warning" if provider.startswith("deepseek-") else "error"
-        yield _finding("unknown-channel", (DEFAULT, "provider"), message, severity)
+        if provider != _SIGNED_IN:
+            message = f"the settings have no channel {provider!r}"
+            yield _finding("unknown-channel", (DEFAULT, "provider"), message)
     elif not (found := channel(settings, provider)).serves(model):
         yield _finding("unknown-model", (DEFAULT, "model"), f"{provider} has no model {model!r}")
     elif effort and not found.offers(model, effort):

@@ -35,6 +35,9 @@ class Chooser:
 
     def __init__(self, settings: Json, memory: Remembered, provider: str | None = None) -> None:
         default = default_choice(settings)
+        if not (provider or default) and settings.get(DEFAULT):
+            cause = f"{DEFAULT} is invalid or computed, so tav cannot tell the default channel"
+            raise TavError(cause, hint="Name a channel, or see: tav prefs check")
         name = provider or (default.provider if default else _any_channel(settings, memory))
         self.channel, self.memory = channel(settings, name), memory
         self.default = default if default and default.provider == name else None

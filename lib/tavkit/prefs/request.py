@@ -71,7 +71,7 @@ THINKING_FORMATS: dict[str, Callable[[_Thinking], Json]] = {
 
 def compat_of(channel: Channel, model: str) -> Json:
     """A model's `compat` switches, over those that its vendor implies."""
-    url = "deepseek.com" if channel.is_official else str(channel.config.get("baseURL")).lower()
+    url = "deepseek.com" if channel.is_official else (channel.base_url or "").lower()
     implied = next((switches for part, switches in _VENDORS.items() if part in url), {})
     return {"thinkingFormat": "openai"} | implied | channel.compat(model)
 

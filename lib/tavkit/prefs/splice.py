@@ -139,7 +139,9 @@ class _Pass:
             start = self._entry_start(parent, index)
             slot = self.bare.index(":", key.end) + 1 if key else start + 1
             column, end = self._column(start), self._line_end(node.end)
-            lines = spelling.block(wanted, self.step) if key and not node.is_alias else []
+            # An alias is written out on its own line, unless it stands for as much as a channel.
+            is_short = node.is_alias and all(len(path) < 2 for path, _ in walk(wanted, ()))
+            lines = spelling.block(wanted, self.step) if key and not is_short else []
             if lines or node.is_block:
                 head = (anchor if lines else spelled) + self._comments(slot, end, column)
                 return _Edit(slot, end, head + self._indented(lines, column + self.step))

@@ -7,14 +7,14 @@ from tavkit.base import shapes
 from tavkit.base.errors import Report, TavError, naming
 from tavkit.base.jsonio import Json, pointer
 from tavkit.config import Config
-from tavkit.prefs.channels import CHAT_API, Channel, channel, is_key_name, mapping, text
+from tavkit.prefs import catalog
+from tavkit.prefs.channels import CHAT_API, Channel, channel, is_key_name, mapping
+from tavkit.prefs.values import Tagged, looked_up, walk
 from tavkit.workflows.prefs import Preferences
 
 if TYPE_CHECKING:
     from tavkit.model.chat import Client
     from tavkit.model.endpoint import Endpoint
-
-_OFFICIAL_URL = "https://api.deepseek.com"
 
 
 def open_model(
@@ -33,7 +33,7 @@ def open_model(
     """
     prefs = Preferences.read(config, profile)
     chooser = prefs.chooser(provider)
-    found = chooser.channel
+    found = _from_environment(config, chooser.channel)
     endpoint = _endpoint(prefs, found, with_key=not dry_run)
     choice = chooser.choose(model, effort)
     if not (found.own_effort or found.is_official):  # These have an effort for when none is chosen.
@@ -70,25 +70,25 @@ def embed(
         server = Endpoint(endpoint, _key(config, key_env))
     else:
         prefs = Preferences.read(config)
-        server = _endpoint(prefs, channel(prefs.settings, endpoint))
+        server = _endpoint(prefs, _from_environment(config, channel(prefs.settings, endpoint)))
     return embeddings.embed(server, model, texts, deadline) if texts else []
 
 
+def _from_environment(config: Config, found: Channel) -> Channel:
+    """The channel with the address and headers that it takes from variables."""
+    fields = dict(found.config)
+    if "baseURL" in fields:
+        fields["baseURL"] = looked_up(fields["baseURL"], config.env)
+    if headers := mapping(fields, "headers"):
+        fields["headers"] = {name: looked_up(value, config.env) for name, value in headers.items()}
+    return Channel(found.name, fields)
+
+
 def _endpoint(prefs: Preferences, found: Channel, *, with_key: bool = True) -> "Endpoint":
-    from tavkit.prefs.check import channel_faults
-    from tavkit.prefs.values import Tagged, walk
+    from tavkit.model.endpoint import Endpoint
 
-    with naming(prefs.files.source(found.path[0]).path, pointer(*found.path)):
-        if found.api not in (None, CHAT_API):
-            raise TavError(f"channel {found.name} speaks {found.api}, and tav only {CHAT_API}")
-        for path, problem in channel_faults(found):
-            raise TavError(problem, place=pointer(*path))
-        for path, value in walk(found.config, found.path):
-            if isinstance(value, Tagged):
-                cause = "is computed by dsh, and tav does not run it"
-                raise TavError(cause, place=pointer(*path), hint="Write the value out")
-        from tavkit.model.endpoint import Endpoint
-
+    with naming(prefs.files.source(*found.path), pointer(*found.path)):
+        _vet(found)
         headers = {name: value for name, value in mapping(found.config, "headers").items() if value}
         idle_ms = found.config.get("streamIdleTimeoutMs") or found.config.get("timeoutMs") or 0
         url = _base_url(prefs.config, found)
@@ -96,16 +96,30 @@ def _endpoint(prefs: Preferences, found: Channel, *, with_key: bool = True) -> "
         return Endpoint(url, key, headers, idle_ms / 1000)
 
 
+def _vet(found: Channel) -> None:
+    """Refuse a channel that tav would misread."""
+    from tavkit.prefs.check import channel_faults
+
+    if (api := found.api or catalog.OTHER_APIS.get(found.name, CHAT_API)) != CHAT_API:
+        raise TavError(f"channel {found.name} speaks {api}, and tav only {CHAT_API}")
+    for path, problem in channel_faults(found):
+        raise TavError(problem, place=pointer(*path))
+    for path, value in walk(found.config, found.path):
+        if isinstance(value, Tagged) and path[-1] not in ("displayName", "name"):
+            cause = "is computed by dsh, and tav runs no JavaScript here"
+            hint = "Write the value out. baseURL and headers may be process.env.NAME, if it is set"
+            raise TavError(cause, place=pointer(*path), hint=hint)
+
+
 def _base_url(config: Config, found: Channel) -> str:
-    url = text(found.config, "baseURL")
     if found.is_official:
         # dsh 0.2 uses DeepSeek's Anthropic API, which stands below the one that we speak.
-        url = url or config.env.get("DEEPSEEK_BASE_URL") or _OFFICIAL_URL
+        url = found.base_url or config.env.get("DEEPSEEK_BASE_URL") or catalog.CHAT_URLS["deepseek"]
         return url.rstrip("/").removesuffix("/anthropic")
-    if not url:
-        cause = f"channel {found.name} has no baseURL, and tav does not have dsh's catalog"
-        raise TavError(cause, hint="Add the field")
-    return url
+    if not found.base_url:
+        hint = f"Give it one: tav prefs add {found.name} --base-url URL"
+        raise TavError(f"channel {found.name} has no baseURL", hint=hint)
+    return found.base_url
 
 
 def _key(config: Config, name: str | None) -> str | None:

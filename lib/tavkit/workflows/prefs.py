@@ -10,7 +10,7 @@ from tavkit.dsh.documents import Document, JsonDocument
 from tavkit.dsh.settings import PATCH, Location, Settings, locate
 from tavkit.prefs import retries
 from tavkit.prefs.channels import DEFAULT, OFFICIAL, OFFICIAL_KEY, channels, is_key_name
-from tavkit.prefs.choosing import Chooser, default_choice
+from tavkit.prefs.choosing import Chooser
 from tavkit.prefs.remembered import Choice, Remembered
 
 
@@ -30,9 +30,13 @@ class Preferences:
         self.config = config
         self.files = Settings(location.paths)
         self.settings = self.files.sections
-        self.memory_file = JsonDocument(memory_path(config))
-        with naming(self.memory_file.path):
-            self.memory = Remembered(self.memory_file.value)
+        try:
+            self.memory_file = JsonDocument(memory_path(config))
+            with naming(self.memory_file.path):
+                self.memory = Remembered(self.memory_file.value)
+        except TavError as error:
+            error.hint = "Mend it, or remove it to forget the remembered models and efforts"
+            raise
 
     @classmethod
     def read(cls, config: Config, profile: str | None = None) -> "Preferences":
@@ -49,7 +53,7 @@ class Preferences:
         return self.chooser(provider).choose(model, effort)
 
     def is_unset(self) -> bool:
-        return not channels(self.settings) and not default_choice(self.settings)
+        return not channels(self.settings) and not self.settings.get(DEFAULT)
 
     def key(self, name: str) -> str | None:
         from tavkit.dsh.credentials import find_key
@@ -68,7 +72,7 @@ class Preferences:
             shared = {
                 "api": each.api,
                 "key_env": each.key_env if is_key_name(each.key_env or "") else None,
-                "file": str(self.files.source(each.path[0]).path),
+                "file": str(self.files.source(*each.path)),
             }
             for model in chooser.models() or [""]:
                 tiers = each.tiers(model)
@@ -90,9 +94,9 @@ class Preferences:
         """The mistakes in the settings, each with its file."""
         from tavkit.prefs.check import check
 
-        is_row = self.files.source(DEFAULT).path.name == PATCH
+        is_row = self.files.source(DEFAULT).name == PATCH
         return [
-            found._replace(file=str(self.files.source(found.pointer.split("/")[1]).path))
+            found._replace(file=str(self.files.source(*found.pointer.split("/")[1:4])))
             for found in check(self.settings, default_is_row=is_row)
         ]
 

@@ -14,7 +14,7 @@ from tavkit.dsh import documents
 from tavkit.dsh.lock import dsh_lock
 from tavkit.masking import mask
 from tavkit.prefs import changes, choosing
-from tavkit.prefs.channels import DEFAULT, OFFICIAL, OFFICIAL_KEY, channel
+from tavkit.prefs.channels import DEFAULT, OFFICIAL, OFFICIAL_KEY, channel, channels
 from tavkit.prefs.remembered import Choice
 from tavkit.prefs.retries import Retries
 from tavkit.workflows.prefs import Preferences, memory_path, settings_location
@@ -123,7 +123,7 @@ class Editor:
             records = change(prefs) if change else learned
             self._validate(before, prefs.findings())
             if self.dry_run:
-                return Outcome(records, mask(documents.diff(prefs.documents())))
+                return Outcome(records, _masked_diff(prefs))
             documents.save(prefs.documents())
             if history:
                 history.save(choosing.default_choice(prefs.settings))
@@ -139,11 +139,19 @@ class Editor:
                 self.report(found._replace(severity="warning"))
 
 
+def _masked_diff(prefs: Preferences) -> str:
+    diff = documents.diff(prefs.documents())
+    secrets = (secret for each in channels(prefs.settings).values() for secret in each.secrets)
+    for secret in sorted(secrets, key=len, reverse=True):
+        diff = diff.replace(secret, "[key]")
+    return mask(diff)
+
+
 def _learn(prefs: Preferences, history: History) -> list[Json]:
     default = choosing.default_choice(prefs.settings)
     last_set = {name: prefs.memory.updated_at(name) for name in prefs.memory.channels}
     newest, learned = max(last_set.values(), default=0), {}
-    for millis, choice in history.choices(default, prefs.files.source(DEFAULT).path):
+    for millis, choice in history.choices(default, prefs.files.source(DEFAULT)):
         if millis > last_set.get(choice.provider, 0):
             prefs.memory.remember(choice, millis, is_newest=millis >= newest)
             when = iso(from_millis(millis))
