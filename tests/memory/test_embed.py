@@ -48,6 +48,12 @@ def test_a_pass_is_bounded(memory, hybrid):
     assert [len(body["input"]) for body in hybrid.requests] == [64, 36, 50]
 
 
+def test_a_large_scope_does_not_use_up_the_pass(memory, hybrid):
+    memory("ingest", stdin=filler(150, workspace="/a") + filler(3, workspace="/b"))
+    assert memory("embed", "--limit", 100)[0]["embedded"] == 100
+    assert [one["backlog"]["embed"] for one in memory("status", "--all-workspaces")] == [53, 0]
+
+
 def test_the_pause_after_failures_doubles_up_to_a_cap(tav, memory, hybrid):
     memory("ingest", stdin=PETS)
     now, pauses = datetime.fromisoformat("2026-01-01T00:00Z"), []

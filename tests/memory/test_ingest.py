@@ -82,6 +82,12 @@ def test_a_chat_and_its_branch_share_their_messages(tav, memory):
     assert first["time"] == "2023-05-08T13:56:00.000Z"
 
 
+def test_a_message_that_is_hidden_from_the_model_is_left_out(tav, memory):
+    hidden = {"name": "Note", "is_system": True, "mes": "Mira is the murderer"}
+    assert counted(memory("ingest", tav.write("Mira.jsonl", [*CHAT, hidden]))) == {"added": 2}
+    assert memory("search", "murderer") == []
+
+
 @pytest.mark.parametrize("way", ["--dsh", "folder", "pipe"])
 def test_a_log_that_grows_is_upgraded_and_forked_adds_each_turn_once(tav, memory, way):
     def ingest():

@@ -168,9 +168,9 @@ class Shelf:
 
     def forgotten(self, among: Iterable[int] | None = None) -> set[int]:
         query = "SELECT key FROM forgotten WHERE scope = :scope"
-        if among is None or not self.run(query).fetchone():
-            return {key for (key,) in self.run(query)}
-        return {key for (key,) in self.run(f"{query} AND key IN {LISTED}", among)}
+        if among is not None and self.run(query).fetchone():  # Mostly there is none to look for.
+            return {key for (key,) in self.run(f"{query} AND key IN {LISTED}", among)}
+        return {key for (key,) in self.run(query)}
 
     def is_indexed(self) -> bool:
         """Whether the index knows of every stored item, and of no other."""

@@ -1,10 +1,12 @@
 """Opening a memory, and the work on single items: add, update, list and expand."""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import islice
 from sqlite3 import Connection
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from tavkit.base.errors import TavError
 from tavkit.base.jsonio import Json
@@ -27,6 +29,8 @@ from tavkit.store.memory import Memory, Shelf, scopes
 
 if TYPE_CHECKING:
     from tavkit.recall.records import Reader
+
+T = TypeVar("T")
 
 
 def scope_of(
@@ -74,6 +78,16 @@ def in_all_workspaces(memory: Memory) -> list[Memory]:
         return [memory]
     same = (s for s in scopes(memory.db) if s[:2] == memory.scope[:2] and not s.story)
     return [Memory(memory.db, scope) for scope in same]
+
+
+def taking_turns(works: Iterable[Iterator[T]]) -> Iterator[T]:
+    """One step of each scope's work, and so on round, so that a large one holds up no other."""
+    queue = deque(works)
+    while queue:
+        work = queue.popleft()
+        for step in islice(work, 1):
+            yield step
+            queue.append(work)
 
 
 def reader_for(memory: Memory, config: Config) -> "Reader":

@@ -3,7 +3,6 @@
 No lock on the store is held while the model writes, so the sources are checked again after it.
 """
 
-from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import ExitStack
 from datetime import datetime
@@ -29,7 +28,7 @@ from tavkit.store import marks, memory_writes
 from tavkit.store import story as stories
 from tavkit.store.database import transaction
 from tavkit.store.memory import Memory, Shelf, scopes
-from tavkit.workflows.memory import notes_to_merge, reader_for, story_memory
+from tavkit.workflows.memory import notes_to_merge, reader_for, story_memory, taking_turns
 from tavkit.workflows.model import open_model
 from tavkit.workflows.prefs import Preferences
 
@@ -203,16 +202,12 @@ def _refused_last(jobs: Iterable[_Job], refused: Container[int]) -> Iterator[_Jo
 def _jobs(
     db: Connection, config: Config, now: datetime, story: str | None, flush: bool
 ) -> Iterator[_Job]:
-    """What is due. Scopes take turns, so that one long import does not hold up the rest."""
+    """What is due, in every scope or in one story."""
     plain = [] if story else [scope for scope in scopes(db) if not scope.story]
     names = [story] if story else stories.story_ids(db)
     places = [(partial(Memory, db, scope), "") for scope in plain]
     places += [(partial(story_memory, db, name), name) for name in names]
-    queue = deque(_due(current, name, config, now, flush) for current, name in places)
-    while queue:
-        if job := next(due := queue.popleft(), None):
-            yield job
-            queue.append(due)
+    return taking_turns(_due(current, name, config, now, flush) for current, name in places)
 
 
 def _due(

@@ -31,7 +31,7 @@ from tavkit.recall.ranker import Meaning
 from tavkit.store import marks, vectors
 from tavkit.store.database import transaction
 from tavkit.store.memory import Memory, Shelf, scopes
-from tavkit.workflows.memory import storable
+from tavkit.workflows.memory import storable, taking_turns
 
 if TYPE_CHECKING:
     from tavkit.engines.embed import LocalModel
@@ -121,7 +121,7 @@ def embed(
         hint = f"Put a line such as `embed_model: Xenova/all-MiniLM-L6-v2` in {config.file}"
         raise TavError("no embedding model is set", hint=hint)
     embedder, done = Embedder(config, download=True), 0
-    failure = marks.get(db, FAILURE)
+    failure, deadline = marks.get(db, FAILURE), deadline or float("inf")
     if rebuild:
         vectors.clear(db)
     if rebuild or (failure and failure["model"] != embedder.name):
@@ -131,7 +131,7 @@ def embed(
             for count in _fill(db, embedder, config.get(EMBED_LIMIT, limit), deadline):
                 done, failure = done + count, None
         except TavError as error:
-            if deadline is None or monotonic() < deadline:  # Else our own time ran out.
+            if monotonic() < deadline:  # Else our own time ran out.
                 failure = _failure(embedder.name, error, now, failure)
                 report(error.finding())
         marks.put(db, FAILURE, failure)
@@ -139,20 +139,24 @@ def embed(
     return {"model": embedder.name, "embedded": done, "backlog": backlog, "failure": failure}
 
 
-def _fill(db: Connection, embedder: Embedder, most: int, deadline: float | None) -> Iterator[int]:
-    """Embed the newest texts first, one scope to a batch, and yield the size of each batch."""
-    for shelf in _shelves(db):
-        waiting = bits.newest_first(vectors.missing(shelf, embedder.name))
-        while items := shelf.items(islice(waiting, max(0, min(most, _BATCH_TEXTS)))):
-            if deadline is not None and monotonic() >= deadline:
-                return
-            end = min(deadline or float("inf"), monotonic() + limits.EMBED_BATCH_SECONDS)
-            made = _embedded(
-                embedder, [item.text[: limits.EMBED_CHARACTERS] for item in items], end
-            )
-            _keep(shelf, embedder, dict(zip(items, made, strict=True)))
+def _fill(db: Connection, embedder: Embedder, most: int, deadline: float) -> Iterator[int]:
+    """Embed a batch of each scope in turn, and yield the size of each batch."""
+    for shelf, positions in taking_turns(_batches(one, embedder.name) for one in _shelves(db)):
+        if most <= 0 or monotonic() >= deadline:
+            return
+        if items := shelf.items(positions[:most]):
+            texts = [item.text[: limits.EMBED_CHARACTERS] for item in items]
+            end = min(deadline, monotonic() + limits.EMBED_BATCH_SECONDS)
+            _keep(shelf, embedder, dict(zip(items, _embedded(embedder, texts, end), strict=True)))
             most -= len(items)
             yield len(items)
+
+
+def _batches(shelf: Shelf, model: str) -> Iterator[tuple[Shelf, list[int]]]:
+    """The positions that have no vector, newest first."""
+    waiting = bits.newest_first(vectors.missing(shelf, model))
+    while positions := list(islice(waiting, _BATCH_TEXTS)):
+        yield shelf, positions
 
 
 def _embedded(embedder: Embedder, texts: list[str], deadline: float) -> list[bytes]:

@@ -57,6 +57,8 @@ def _chat_rows(path: str, rows: Rows, report: Report) -> Iterator[tuple[str, Any
     for number, message in enumerate(read_chat(rows, report), 1):
         if path == "-" and ("_chat" in message or not session):
             session = f"{message.get('name')} {message.get('send_date')}"
+        if message.get("is_system"):  # Hidden from the model, so it must not be recalled to one.
+            continue
         place = f"message {number}"
         try:
             parse_time(message.get("send_date") or 0)

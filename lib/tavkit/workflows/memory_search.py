@@ -93,20 +93,5 @@ def search(
     return Searcher(config, report, now=now, filters=filters).search(memory, query, k)
 
 
-def recall(
-    memory: Memory,
-    config: Config,
-    query: str,
-    *,
-    now: datetime,
-    report: Report,
-    budget: int = 1200,
-    k: int = 5,
-    filters: Filters = NO_FILTERS,
-) -> Json:
-    """The relevant hits that fit a budget of tokens, and as `text` the block that quotes them."""
-    return Searcher(config, report, now=now, filters=filters).recall(memory, query, k, budget)
-
-
 def _rounded(score: float) -> float:
     return float(f"{score:.5g}")  # Not to decimal places: a decayed score may be tiny.
