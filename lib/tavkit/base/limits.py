@@ -8,9 +8,9 @@ MB = 1024 * KB
 DOCUMENT_BYTES = 128 * MB
 # Levels of nesting in a JSON or YAML document.
 NESTING = 254
-# Values that the aliases of a YAML document may add to it.
+# Values that the aliases of a YAML file may add to it.
 YAML_ALIAS_VALUES = 100_000
-# Text that the aliases of a YAML document may add to it.
+# Text that the aliases of a YAML file may add to it.
 YAML_ALIAS_BYTES = 32 * MB
 
 # --- Cards

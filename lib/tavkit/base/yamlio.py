@@ -50,7 +50,8 @@ def load_all(data: bytes | str, *, plain: Callable[[str], Any] = scalar) -> list
     events = parse(text := data if isinstance(data, str) else decode(data))
     try:
         starts = (event for event in events if isinstance(event, yaml.DocumentStartEvent))
-        return [_Builder(events, plain).value(next(events), 0) for _ in starts]
+        builder = _Builder(events, plain)  # One for all, so that they share the limits.
+        return [builder.document() for _ in starts]
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         is_tab = mark and text.startswith("\t", mark.index)
@@ -85,6 +86,10 @@ class _Builder:
         self.events, self.plain = events, plain
         self.anchors: dict[str, Any] = {}
         self.values_left, self.bytes_left = limits.YAML_ALIAS_VALUES, limits.YAML_ALIAS_BYTES
+
+    def document(self) -> Any:
+        self.anchors.clear()
+        return self.value(next(self.events), 0)
 
     def value(self, event: Any, depth: int) -> Any:
         if isinstance(event, yaml.AliasEvent):
