@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import groupby
 from operator import add
+from unicodedata import category, normalize
 
 import Stemmer
 
@@ -33,24 +34,23 @@ _UNSPACED = (
     ("\uac00", "\ud7af"),
     ("\U00020000", "\U000323af"),
 )
-_ASCII = bytes(ord(c.lower() if c.isalnum() else " ") for c in map(chr, range(128))).ljust(256)
+# Folds the ASCII in UTF-8, and leaves every other character as it is.
+_ASCII = bytes(ord(c.lower() if c.isalnum() else " ") for c in map(chr, range(128)))
+_ASCII += bytes(range(128, 256))
 
 
 def words(text: str) -> list[str]:
     """The words of a text, folded but not yet stemmed."""
-    if text.isascii():
-        return text.replace("n't", " not").encode().translate(_ASCII).decode().split()
-    from unicodedata import normalize
-
-    plain = normalize("NFKC", text).replace("n’t", " not").replace("n't", " not")
+    plain = text.replace("n't", " not").replace("n’t", " not")
+    tokens = plain.encode("utf-8", "replace").translate(_ASCII).decode().split()
+    if plain.isascii():
+        return tokens
     found = []
-    for token in "".join(map(_folded, plain)).split():
+    for token in tokens:
         if token.isascii():
             found.append(token)
-            continue
-        for unspaced, characters in groupby(token, is_unspaced):
-            run = "".join(characters)
-            found += [*run, *map(add, run, run[1:])] if unspaced else [run[:_LONGEST_TERM]]
+        else:
+            found += _beyond_ascii(token)
     return found
 
 
@@ -105,6 +105,15 @@ def is_unspaced(character: str) -> bool:
     return any(first <= character <= last for first, last in _UNSPACED)
 
 
+def _beyond_ascii(token: str) -> list[str]:
+    found = []
+    for part in "".join(map(_folded, normalize("NFKC", token))).split():
+        for unspaced, characters in groupby(part, is_unspaced):
+            run = "".join(characters)
+            found += [*run, *map(add, run, run[1:])] if unspaced else [run[:_LONGEST_TERM]]
+    return found
+
+
 def _weight(word: str) -> float:
     if word in STOP_WORDS:
         return 0.0
@@ -119,8 +128,6 @@ def _weight(word: str) -> float:
 @lru_cache(maxsize=1 << 16)
 def _folded(character: str) -> str:
     """A letter in lower case, a Latin one also without its accent, and a space for the rest."""
-    from unicodedata import category, normalize
-
     kind = category(character)
     if kind[0] not in "LMN" or "\ufe00" <= character <= "\ufe0f":
         return f" {character} " if kind == "So" and character > "\U0001f000" else " "  # Emoji.
