@@ -110,6 +110,13 @@ def test_bad_code_ends_in_one_error_and_harms_nothing(source, message, monkeypat
     assert run("return 1", engine=engine) == 1
 
 
+def test_the_line_is_known_even_if_time_is_up_during_garbage_collection(monkeypatch):
+    monkeypatch.setattr("tavkit.base.limits.SANDBOX_SECONDS", 0.1)
+    for _ in range(12):  # About one stop in four comes at such a moment.
+        with pytest.raises(TavError, match="line 3: was stopped"):
+            run("const a = []; for (;;) a.push([{}])", engine=Engine())
+
+
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False) | json_values, max_size=20))
 def test_values_print_as_in_javascript(values):
     parsed = f"JSON.parse({json.dumps(json.dumps(values))})"

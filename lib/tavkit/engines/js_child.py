@@ -31,12 +31,15 @@ class Server:
                 self.send(self.call(argument))
             else:
                 self.deadline = float("inf")
-                del self.context, self.runtime
+                del self.context, self.runtime, self.globals
 
     def open(self, paths: list[str]) -> None:
         import _quickjs
 
         self.context = _quickjs.Context()
+        # While it collects garbage, the engine counts only references from outside. Without this
+        # one, `position` would take the count of the global object from 0 to 1 to 0, and free it.
+        self.globals = self.context.globalThis
         self.context.set_memory_limit(self.memory)
         self.context.add_callable("ask", self.ask)
         self.context.add_callable("bundle", _bundle)
