@@ -329,3 +329,14 @@ $(errorCatched(() => $('p').text(_.get(getAllVariables(), 'stat_data.hp'))));
     expect(cover(page).locator("p")).to_have_text("4")
     expect(cover(page).locator("b")).to_have_text("4")
     assert cover(page).evaluate("getVariables({type: 'character'})") == {"theme": "sea"}
+
+
+def test_a_titled_panel_is_folded_until_it_is_opened(show):
+    content = "@@iframe Bag & <b>\n<div style='height: 90px'><%= 6 * 7 %></div>"
+    panel = make.entry(comment="[RENDER:AFTER]", content=content, enabled=False, constant=True)
+    page = show(card(first_mes="Hello.", character_book=make.book(panel)), width=390)
+    frame = page.locator(".cover")
+    expect(frame).to_be_hidden()
+    page.get_by_text("Bag & <b>", exact=True).click()
+    expect(frame.content_frame.locator("div")).to_have_text("42")
+    expect(frame).to_have_css("height", "90px")

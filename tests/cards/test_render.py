@@ -76,7 +76,7 @@ def test_html_is_told_from_markdown(text, wanted):
     ],
 )
 def test_code_and_unknown_tags_stay_markdown(text):
-    assert list(split(text)) == [("markdown", [(text, False)])]
+    assert list(split(text)) == [("markdown", [(text, False)], "")]
 
 
 def test_covers_past_the_limit_are_shown_as_code():

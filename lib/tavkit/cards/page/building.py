@@ -106,7 +106,11 @@ class Page:
             )
             if part.kind == "mixed":
                 body = f'<div class="prose mes_text">{body}</div>'
-            html.append(self._frame(body) if is_framed else f'<div class="prose">{body}</div>')
+            body = self._frame(body) if is_framed else f'<div class="prose">{body}</div>'
+            if part.title:
+                summary = f'<summary><span dir="auto">{escape(part.title)}</span></summary>'
+                body = f'<details class="fold">{summary}{body}</details>'
+            html.append(body)
         return "".join(html)
 
     def _frame(self, html: str) -> str:

@@ -2,12 +2,14 @@
 
 A fenced or whole document is a cover by itself. Loose HTML shares one frame with the prose between
 its first and last tag, because such pieces use each other's styles. Code and comments never count.
+A cover alone in a <details> is folded by the page, since its frame cannot hold the two tags.
 """
 
 import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from html import unescape
 from typing import Literal, NamedTuple
 
 from tavkit.base import limits
@@ -34,6 +36,8 @@ _TOKEN = re.compile(
     re.ASCII | re.DOTALL | re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _MARKUP = rf"(?i)<(?:!doctype\s+html|html|body|script|style|{_BLOCKS})[\s>]"
+_FOLD_START = re.compile(r"(?is)<details[^<>]*+>\s*+<summary[^<>]*+>(.{1,500}?)</summary>\s*+")
+_FOLD_END = re.compile(r"(?i)\s*+</details>")
 
 
 class Piece(NamedTuple):
@@ -44,6 +48,7 @@ class Piece(NamedTuple):
 class Part(NamedTuple):
     kind: Literal["markdown", "mixed", "document"]
     pieces: list[Piece]  # Only a mixed part has more than one.
+    title: str = ""  # Of a document that is folded.
 
 
 class _Span(NamedTuple):
@@ -51,6 +56,7 @@ class _Span(NamedTuple):
     start: int
     end: int
     html: str = ""
+    title: str = ""
 
 
 def split(message: str) -> Iterator[Part]:
@@ -61,7 +67,7 @@ def split(message: str) -> Iterator[Part]:
             loose.append(span)
         elif next(covers) < limits.PAGE_COVERS:
             yield from _stretch(text, start, span.start, loose)
-            yield Part("document", [Piece(span.html, True)])
+            yield Part("document", [Piece(span.html, True)], span.title)
             start, loose = span.end, []
     yield from _stretch(text, start, len(text), loose)
 
@@ -76,7 +82,8 @@ def _spans(text: str) -> list[_Span]:
         if token["fence"] or token["document"]:
             at, html = _fenced(text, token) if token["fence"] else (at, token[0])
             if html:
-                spans.append(_Span("document", start, at, html))
+                _add_document(text, spans, _Span("document", start, at, html), waiting["details"])
+                at = spans[-1].end
                 waiting.clear()
         elif token["closes"] and (opened := waiting[token["closes"].lower()]):
             first = opened.pop()
@@ -90,6 +97,16 @@ def _spans(text: str) -> list[_Span]:
             kind = {"raw": "block", "comment": "comment"}.get(token.lastgroup, "tag")
             spans.append(_Span(kind, start, at))
     return spans
+
+
+def _add_document(text: str, spans: list[_Span], document: _Span, details: list[int]) -> None:
+    """It swallows the innermost of the open `details`, if that holds nothing else."""
+    opening = details and _FOLD_START.fullmatch(text, spans[details[-1]].start, document.start)
+    if opening and (closing := _FOLD_END.match(text, document.end)):
+        title = unescape(re.sub("<[^<>]*>", "", opening[1])).strip() or "Details"
+        document = document._replace(start=opening.start(), end=closing.end(), title=title)
+        del spans[details[-1] :]
+    spans.append(document)
 
 
 def _fenced(text: str, opening: re.Match[str]) -> tuple[int, str]:
