@@ -2,12 +2,11 @@
 
 from card_making import book, card, entry
 from tavkit.engines.js import shared_engine
-from tavkit.templates.lint import CODES, book_findings, card_findings
+from tavkit.templates.lint import book_findings, card_findings
 
 
 def found(**data):
     findings = list(card_findings(card(**data), shared_engine()))
-    assert {finding.code for finding in findings} <= CODES.keys()
     return [(finding.code, finding.pointer, finding.message) for finding in findings]
 
 

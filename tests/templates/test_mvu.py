@@ -198,6 +198,16 @@ def test_data_from_elsewhere_has_pairs_and_is_open(scope):
     assert made.variables["message"]["stat_data"] == {"p": [2, "why"], "l": ["c", "d"]}
 
 
+def test_an_update_block_starts_the_data_of_a_card_without_first_values():
+    findings = []
+    made, reply = scene(findings.append), "_.insert('', 'hp', 3); _.add('mp', 1);"
+    messages.settle(made, "assistant", reply)
+    assert "message" not in made.variables
+    messages.settle(made, "assistant", f"<UpdateVariable>{reply}</UpdateVariable>")
+    assert made.variables["message"]["stat_data"] == {"hp": 3}
+    assert [one.message for one in findings] == ["_.add('mp', 1) was skipped: there is no mp"]
+
+
 def test_data_too_deep_to_read_back_is_not_kept():
     made = scene(books=books(special("[InitVar]", "{$meta: {recursiveExtensible: true}}")))
     deep, path = "{a: " * 64 + "1" + "}" * 64, ".".join("a" * 63)

@@ -66,6 +66,11 @@ def dumps(value: Any, *, indent: bool = False, sort_keys: bool = False) -> bytes
         return text.encode("utf-8", "backslashreplace")
 
 
+def copied(value: Any) -> Any:
+    """A deep copy of JSON data, many times faster than `copy.deepcopy`."""
+    return loads(dumps(value))
+
+
 def pointer(*parts: object) -> str:
     """The JSON Pointer to a path of keys and indexes."""
     return "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in parts)

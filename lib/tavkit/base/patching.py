@@ -44,7 +44,7 @@ def apply_patch(
     document: Any, operations: Iterable[Json], most_copied: int = limits.DOCUMENT_BYTES
 ) -> Any:
     """`most_copied` is in bytes. Each `copy` can double the document."""
-    document, copied = _copy(document), 0
+    document, copied = jsonio.copied(document), 0
     for number, operation in enumerate(operations, 1):
         import jsonpatch
 
@@ -54,7 +54,7 @@ def apply_patch(
                 copied += len(jsonio.dumps(jsonpatch.JsonPointer(source).resolve(document)))
             if copied > most_copied:
                 raise TavError(f"copies more than {most_copied // limits.MB} MB", place=place)
-            document = jsonpatch.apply_patch(document, [_copy(operation)], in_place=True)
+            document = jsonpatch.apply_patch(document, [jsonio.copied(operation)], in_place=True)
         except jsonpatch.JsonPatchTestFailed:
             raise TavError("the test does not hold", place=place) from None
         except jsonpatch.InvalidJsonPatch as error:
@@ -144,10 +144,6 @@ def _list_changes(old: list[Any], new: list[Any], path: str) -> Iterator[Change]
             yield Change("remove", f"{path}/{first + paired}", old=item)
         for index in range(first + paired, last):
             yield Change("add", f"{path}/{index}", new=new[index])
-
-
-def _copy(value: Any) -> Any:
-    return jsonio.loads(jsonio.dumps(value))
 
 
 def _slot(parent: Any, key: str, place: str) -> Any:

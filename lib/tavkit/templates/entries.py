@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from tavkit.lore.entries import Entry
-from tavkit.scene import Scene
+from tavkit.scene import Scene, ScopedBook
 from tavkit.templates.settings import setting
 
 GENERATE, RENDER, INJECT = "generate", "render", "inject"
@@ -94,9 +94,14 @@ def in_order(entries: Iterable[Scripted]) -> list[Scripted]:
     return sorted(entries, key=lambda one: one.entry.whole("order") or 0)
 
 
+def books_by_name(scene: Scene) -> dict[str, ScopedBook]:
+    """A book that is attached twice counts once."""
+    return {book.name: book for book in scene.books}
+
+
 def every_entry(scene: Scene, sign: str) -> Iterator[Scripted]:
     """The entries of the scene's books whose content holds `sign`."""
-    for scope, name, book in {book.name: book for book in scene.books}.values():
+    for scope, name, book in books_by_name(scene).values():
         for slot, data in book["entries"].items():
             if sign in (data.get("content") or ""):
                 yield Scripted(Entry(scope, name, slot, data), name)
@@ -109,15 +114,13 @@ class Survey:
         self.on: bool = setting(scene, "templates")
         self.which: str = setting(scene, "template_entries")
         self.entries: list[Scripted] = []
-        for scope, name, book in {b.name: b for b in scene.books}.values() if self.on else ():
+        for scope, name, book in books_by_name(scene).values() if self.on else ():
             for slot, data in book["entries"].items():
-                title = data.get("comment")
+                title, content = data.get("comment"), data.get("content") or ""
                 marked = type(title) is str and ("[" in title or "@" in title)
-                if (marked and re.search(_TITLE_WORDS, title)) or (data.get("content") or "")[
-                    :2
-                ] == "@@":
-                    entry = Entry(scope, name, slot, data)
-                    self.entries += [Scripted(entry, name)] if is_special(entry) else []
+                may_be = content.startswith("@@") or (marked and re.search(_TITLE_WORDS, title))
+                if may_be and is_special(entry := Entry(scope, name, slot, data)):
+                    self.entries.append(Scripted(entry, name))
 
     def doing(self, job: str) -> list[Scripted]:
         return [one for one in self.entries if one.job == job and one.runs(self.which)]

@@ -4,16 +4,15 @@ The sandbox cannot stop an answer that has begun, so none may take long.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any
 
 from tavkit.base import limits, shapes
 from tavkit.base.errors import TavError
 from tavkit.base.jsonio import Json
 from tavkit.lore.entries import Entry
-from tavkit.scene import Scene, ScopedBook
+from tavkit.scene import Scene
 from tavkit.templates import stored
-from tavkit.templates.entries import Scripted
+from tavkit.templates.entries import Scripted, books_by_name
 
 
 def role_of(message: Json) -> str:
@@ -24,7 +23,7 @@ def role_of(message: Json) -> str:
 
 class Host:
     def __init__(self, scene: Scene, chat: Sequence[Json]) -> None:
-        self.scene, self.chat = scene, chat
+        self.scene, self.chat, self.books = scene, chat, books_by_name(scene)
         self.activated: dict[tuple[str, str], bool] = {}  # By book and slot: whether by force.
         self._by_role: dict[str, Sequence[int]] = {"": range(len(chat))}
         self.questions: dict[str, tuple[Callable[..., Any], Sequence[Any]]] = {
@@ -83,10 +82,6 @@ class Host:
             "charAvatar": f"characters/{name}.png",
             "userAvatar": f"User Avatars/{scene.persona.get('avatar') or 'user-default.png'}",
         }
-
-    @cached_property
-    def books(self) -> dict[str, ScopedBook]:
-        return {book.name: book for book in self.scene.books}
 
     def message_ids(self, role: str, start: int, end: int | None) -> list[int]:
         if role not in self._by_role:

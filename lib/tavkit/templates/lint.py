@@ -12,13 +12,6 @@ from tavkit.lore.entries import Entry
 from tavkit.macros.card import dig
 from tavkit.templates.entries import GENERATE, INITIAL, INITVAR, INJECT, RENDER, Scripted, Source
 
-CODES = {
-    "template-syntax": "A template does not compile.",
-    "template-unsupported": "A template calls something that only a browser front end has.",
-    "template-variables": "An entry's initial variables cannot be read.",
-    "template-entry": "A GENERATE, RENDER or @INJECT entry will not do what its title says.",
-}
-
 _FIELDS = (
     *("description", "personality", "scenario", "first_mes", "mes_example", "system_prompt"),
     "post_history_instructions",

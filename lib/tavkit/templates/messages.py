@@ -7,15 +7,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from tavkit.base import jsonio
 from tavkit.base.jsonio import Json
 from tavkit.macros.engine import Macros
 from tavkit.scene import Scene
 from tavkit.scripts.runner import AI_OUTPUT, Scripts
+from tavkit.templates import stored
 from tavkit.templates.entries import Survey
 
 # MVU puts this after each reply, and a card's display regex makes a status bar of it.
 STATUS_BAR = "<StatusPlaceHolderImpl/>"
+UPDATE_TAG = "<updatevariable>"
+
+_SIGNS = ("<%", "_variable::", "<initvar>", UPDATE_TAG)
 
 
 class Greeting(NamedTuple):
@@ -24,10 +27,10 @@ class Greeting(NamedTuple):
     variables: dict[str, Json]
 
 
-def is_scripted(scene: Scene, survey: Survey, text: str = "") -> bool:
+def _is_scripted(scene: Scene, survey: Survey, text: str = "") -> bool:
     has_state = any(map(scene.variables.get, ("initial", "message", "templates")))
     has_state |= "stat_data" in scene.variables["local"]
-    has_signs = "<%" in text or "_variable::" in text or "<initvar>" in text.lower()
+    has_signs = any(sign in text.lower() for sign in _SIGNS)
     return survey.on and bool(survey.entries or has_state or has_signs)
 
 
@@ -36,7 +39,7 @@ def settle(scene: Scene, role: str, text: str, *, greeting: bool = False, before
 
     The scene's chat ends just before the message. `before` is the text that it continues.
     """
-    if not is_scripted(scene, survey := Survey(scene), text):
+    if not _is_scripted(scene, survey := Survey(scene), text):
         return text
     from tavkit.templates import message_scripts
 
@@ -47,11 +50,11 @@ def displayed(
     scene: Scene, text: str, index: int, *, markdown: Callable[[str], str] | None = None
 ) -> str:
     """A stored message as it is shown, before display regex scripts. It changes nothing."""
-    if not is_scripted(scene, survey := Survey(scene), text):
+    if not _is_scripted(scene, survey := Survey(scene), text):
         return text
     from tavkit.templates import message_scripts
 
-    return message_scripts.displayed(_trial(scene), survey, text, index, markdown)
+    return message_scripts.displayed(stored.trial(scene), survey, text, index, markdown)
 
 
 def shown(
@@ -71,13 +74,13 @@ def shown(
         if ("<%" in text or "_variable::" in text) and (survey := Survey(scene)).on:
             from tavkit.templates import message_scripts
 
-            text = message_scripts.completed(_trial(scene), survey, text, index, runs_tags)
+            text = message_scripts.completed(stored.trial(scene), survey, text, index, runs_tags)
     return text.replace(STATUS_BAR, "")
 
 
 def greeting(scene: Scene, text: str, *, markdown: Callable[[str], str] | None = None) -> Greeting:
     """A greeting as a new chat would show it, with that chat's variables. It changes nothing."""
-    trial = _trial(replace(scene, chat=[]))
+    trial = stored.trial(replace(scene, chat=[]))
     text = settle(trial, "assistant", text, greeting=True)
     trial.chat = [{"name": scene.card["data"]["name"], "is_user": False, "mes": text}]
     trial.variables.setdefault("message", {})
@@ -93,7 +96,3 @@ def render(scene: Scene, text: str) -> str:
     from tavkit.templates import message_scripts
 
     return message_scripts.render(scene, survey, text)
-
-
-def _trial(scene: Scene) -> Scene:
-    return replace(scene, variables=jsonio.loads(jsonio.dumps(scene.variables)))

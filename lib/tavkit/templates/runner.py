@@ -1,16 +1,12 @@
-"""The templates of one prompt or one message, run in one sandbox that opens on first need.
-
-Macros write variables here and templates write them there, so each side sends what it changed.
-"""
+"""The templates of one prompt or one message, run in one sandbox that opens on first need."""
 
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
-from tavkit.base import jsonio, limits, shapes
-from tavkit.base.errors import TavError, naming
+from tavkit.base import limits, shapes
+from tavkit.base.errors import TavError
 from tavkit.base.jsonio import Json
 from tavkit.base.protocols import Sandbox
 from tavkit.base.times import to_millis
@@ -18,15 +14,13 @@ from tavkit.macros.engine import Macros
 from tavkit.scene import Scene
 from tavkit.templates import compiler, macros, preload, stored, syntax
 from tavkit.templates.entries import Scripted, Source
+from tavkit.templates.exchange import Exchange
 from tavkit.templates.host import Host
 from tavkit.templates.places import Template
 
-PREPARING, GENERATING, SETTLING, DISPLAYING = (
-    "preparation",
-    "generate",
-    "render_permanent",
-    "render",
-)
+# The kinds of run, as `runType` names them.
+PREPARING, GENERATING = "preparation", "generate"
+SETTLING, DISPLAYING = "render_permanent", "render"
 OUTLET = "{{outletPromptsInjected:"
 
 PROGRAMS = [
@@ -36,7 +30,6 @@ PROGRAMS = [
         *("regexes", "lore", "chat", "helper", "mvu", "turn"),
     )
 ]
-_CHANGES = {scope: {"set": dict, "removed": [str]} for scope in stored.SCOPES}
 
 
 class Runner:
@@ -51,8 +44,8 @@ class Runner:
         self._filled = macros.VariableMacros(scene).filled
         self._sandbox: Sandbox | None = None
         self._templates: list[Template] = []
-        self._sent: dict[str, dict[str, bytes]] = {scope: {} for scope in stored.SCOPES}
-        self._prepared = False
+        self._exchange = Exchange(scene)
+        self._begun = self._prepared = False
         self._dry: Macros | None = None  # While preloading, macros write to a copy.
 
     def expand(self, source: Source) -> Source:
@@ -76,6 +69,7 @@ class Runner:
         return test is None or self.render(self.expand(test), data) == "true"
 
     def run(self, template: Template, data: Json | None = None) -> str:
+        self._opened()  # Its process starts while the template is compiled.
         code = self._compiled(template)
         self.prepare()
         try:
@@ -100,7 +94,7 @@ class Runner:
             return
         self._prepared = True
         kept, scene = stored.kept(self.scene), self.scene
-        self._dry = Macros(replace(scene, variables=jsonio.loads(jsonio.dumps(scene.variables))))
+        self._dry = Macros(stored.trial(scene))
         codes = []
         for source in preload.sources(scene) if self.kind != PREPARING else ():
             try:
@@ -135,17 +129,18 @@ class Runner:
         return list(map(self._filled, texts))
 
     def call(self, function: str, *arguments: Any) -> Any:
-        if not self._sandbox:
-            self._sandbox = self.scene.js.sandbox(PROGRAMS, self.host, self._place)
-            self._sandbox.call("begin", self._beginning())
-        if changes := self._changes():
-            self._sandbox.call("receive", changes)
-        return self._sandbox.call(function, *arguments)
+        sandbox = self._opened()
+        if not self._begun:
+            self._begun = True
+            sandbox.call("begin", self._beginning())
+        if changes := self._exchange.news():
+            sandbox.call("receive", changes)
+        return sandbox.call(function, *arguments)
 
     def pull(self) -> None:
         """Bring what templates have written into the scene."""
         if self._sandbox:
-            self._take(self.call("changes"))
+            self._exchange.take(self.call("changes"))
 
     def save(self) -> None:
         """Bring over what outlasts this run, too."""
@@ -155,12 +150,16 @@ class Runner:
             shapes.check(kept, dict)
             for name, value in kept.items():
                 stored.keep(self.scene, name, value)
-            stored.kept(self.scene)
+            stored.kept(self.scene)  # Checks the last part too.
         stored.check_limits(self.scene)
 
     def close(self) -> None:
         if self._sandbox:
             self._sandbox.close()
+
+    def _opened(self) -> Sandbox:
+        self._sandbox = self._sandbox or self.scene.js.sandbox(PROGRAMS, self.host, self._place)
+        return self._sandbox
 
     def _beginning(self) -> Json:
         scene = self.scene
@@ -190,10 +189,10 @@ class Runner:
 
     def _inner(self, text: str, label: str, line: int, changes: Json | None) -> Json:
         """A text that a template wants run, such as an entry for `getwi`."""
-        self._take(changes or {})
+        self._exchange.take(changes or {})
         text = (self._dry or self.macros).expand(text, label=label)
         code = self._compiled(Template([Source(label, text, line)])) if "<%" in text else None
-        return {"code": code, "text": None if code else text, "changes": self._changes()}
+        return {"code": code, "text": None if code else text, "changes": self._exchange.news()}
 
     def _place(self, position: int) -> str:
         number, line = divmod(position, compiler.LINES)
@@ -202,28 +201,6 @@ class Runner:
         if self._dry:
             return f"/variables/{stored.KEPT}"
         return self._templates[-1].parts[0].label if self._templates else "templates"
-
-    def _changes(self) -> Json:
-        """What the sandbox has not yet heard of."""
-        changes = {}
-        for scope, sent in self._sent.items():
-            held = self.scene.variables.get(scope) or {}
-            self._sent[scope] = now = {name: jsonio.dumps(value) for name, value in held.items()}
-            if now != sent:
-                news = {name: held[name] for name in now if now[name] != sent.get(name)}
-                changes[scope] = {"set": news, "removed": [*sent.keys() - now.keys()]}
-        return changes
-
-    def _take(self, changes: Any) -> None:
-        with naming(place="templates"):
-            shapes.check(changes, _CHANGES)
-        for scope in filter(changes.get, stored.SCOPES):
-            held, sent = self.scene.variables.setdefault(scope, {}), self._sent[scope]
-            for name in changes[scope].get("removed") or ():
-                held.pop(name, None)
-                sent.pop(name, None)
-            for name, value in (changes[scope].get("set") or {}).items():
-                held[name], sent[name] = value, jsonio.dumps(value)
 
     @staticmethod
     def _texts(texts: Any, count: int) -> list[str]:

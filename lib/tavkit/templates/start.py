@@ -3,13 +3,14 @@
 from contextlib import closing
 
 from tavkit.base.errors import TavError, ignore
-from tavkit.base.jsonio import Json
+from tavkit.base.jsonio import Json, copied
 from tavkit.templates import stored
 from tavkit.templates.entries import INITIAL, INITVAR, Scripted, Source, Survey, in_order
+from tavkit.templates.messages import UPDATE_TAG
 from tavkit.templates.mvu import initial, schema
 from tavkit.templates.mvu.card_schema import CardSchema
 from tavkit.templates.mvu.commands import commands
-from tavkit.templates.mvu.update import copied, update
+from tavkit.templates.mvu.update import update
 from tavkit.templates.runner import PREPARING, Runner
 
 _BOOK_ORDER = ("global", "character", "chat", "persona")
@@ -51,9 +52,11 @@ class Variables:
         # Older chats hold MVU's data among the chat's variables.
         scopes = filter(None, map(self.scene.variables.get, ("message", "local", "initial")))
         data = next((scope["stat_data"] for scope in scopes if "stat_data" in scope), None)
+        found = [command for command in commands(text) if command.end > after]
+        if data is None and found and UPDATE_TAG in text.lower():
+            data = self.schema.completed({})  # A card without first values starts from none.
         if not isinstance(data, dict):
             return
-        found = [command for command in commands(text) if command.end > after]
         if found and "stat_data" not in self.message:
             self.scene.variables["message"] = self.message | {"stat_data": copied(data)}
         if found or self.message.get("delta_data"):
@@ -71,7 +74,7 @@ class Variables:
                 with closing(Runner(self.scene, PREPARING)) as runner:
                     text = runner.entry(scripted)
                     runner.pull()
-                values = read_values(scripted.source._replace(text=text))
+                values = _values(scripted.source._replace(text=text))
                 schema.merged(self.scene.variables.setdefault("initial", {}), values)
                 stored.keep(self.scene, "started", started := [*started, scripted.entry.id])
 
@@ -83,12 +86,12 @@ class Variables:
         message, had_data = dict(self.message), "stat_data" in self.message
         if not had_data and initial.wrapped(greeting) is not None:
             own = (name for scope, name, _ in self.scene.books if scope == "character")
-            values = read_values(self.runner.expand(Source("the greeting's <initvar>", greeting)))
+            values = _values(self.runner.expand(Source("the greeting's <initvar>", greeting)))
             initial.load(message, next(own, "greeting"), values)
         for name in [name for name in books if name not in initial.loaded(message)]:
             values = {}
             for scripted in books[name]:
-                schema.merged(values, read_values(self.runner.expand(scripted.source)))
+                schema.merged(values, _values(self.runner.expand(scripted.source)))
             initial.load(message, name, values)
         if message != self.message:
             message["stat_data"] = self.schema.completed(message["stat_data"])
@@ -96,7 +99,7 @@ class Variables:
             self.scene.variables["message"] = message
 
 
-def read_values(source: Source) -> Json:
+def _values(source: Source) -> Json:
     try:
         return initial.values(source.text)
     except TavError as error:

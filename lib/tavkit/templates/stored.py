@@ -6,6 +6,7 @@ Beside `global` and `local` there are `initial`, `message` (as of the newest mes
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from tavkit.base import jsonio, limits, shapes
@@ -65,6 +66,11 @@ def check_limits(scene: Scene) -> None:
         if len(data) > limits.VARIABLES_BYTES:
             raise TavError(f"would be larger than {limits.VARIABLES_BYTES // MB} MB")
         jsonio.loads(data)
+
+
+def trial(scene: Scene) -> Scene:
+    """The scene with variables of its own, for work that must change nothing."""
+    return replace(scene, variables=jsonio.copied(scene.variables))
 
 
 def restore(scene: Scene, snapshot: bytes) -> None:

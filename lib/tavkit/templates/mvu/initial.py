@@ -4,10 +4,9 @@ import re
 from typing import Any
 
 from tavkit.base.errors import TavError
-from tavkit.base.jsonio import Json
+from tavkit.base.jsonio import Json, copied
 from tavkit.templates.mvu import literals, schema
 from tavkit.templates.mvu.commands import unfenced
-from tavkit.templates.mvu.update import copied
 
 
 def wrapped(text: str) -> str | None:

@@ -7,7 +7,7 @@ from typing import Any
 from tavkit.base import javascript as js
 from tavkit.base import jsonio, limits
 from tavkit.base.errors import Finding, Report, TavError
-from tavkit.base.jsonio import Json
+from tavkit.base.jsonio import Json, copied
 from tavkit.base.text import clip, one_line
 from tavkit.templates.mvu import literals, schema
 from tavkit.templates.mvu.commands import ADD, INSERT, MOVE, REMOVE, SET, Command
@@ -50,10 +50,6 @@ def update(
         variables["schema"] = schema.inferred(state.data, known)
     variables["display_data"] = _noted(copied(state.data), notes)
     variables["delta_data"] = _noted({}, notes)
-
-
-def copied(value: Any) -> Any:
-    return jsonio.loads(jsonio.dumps(value))
 
 
 def member(holder: Any, key: str, default: Any = None) -> Any:
