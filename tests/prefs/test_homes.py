@@ -102,13 +102,21 @@ def test_settings_yaml_is_laid_over_a_row_and_each_value_is_edited_where_it_is(t
     assert home.providers() == {"night-relay": {"retryPolicy": {"mode": "normal", "maxRetries": 1}}}
 
 
-def test_an_effort_that_is_dropped_does_not_show_through_from_a_row(tav, home, rows):
+def test_dsh_0_1_gets_its_default_in_settings_yaml_since_a_row_cannot_give_an_effort(tav, home):
+    home.write("profiles/web/package.json", '{"patchReload": "startup"}')
+    rows = home.write(WEB, as_rows(home.sample("retries")))
+    tav(*RETRIES)
+    assert not home.settings.exists()
+    tav("prefs", "set", "night-relay", "--effort", "max")
+    assert home.default() == ("night-relay", "vendor/big-reasoner:latest", "max")
+    assert home.text(WEB) == nine(rows)
+
+
+def test_a_value_that_is_removed_does_not_show_through_from_a_row(tav, home, rows):
     home.write(SHARED, rows)
-    home.write("settings.yaml", "agent-default-model: {reasoningEffort: low}\n")
-    assert tav("prefs", "get")[0].items() >= {("provider", "night-relay"), ("effort", "low")}
-    tav("prefs", "use", "local")
-    assert "reasoningEffort:" not in home.text() + home.text(SHARED)
-    assert tav("prefs", "check") == []
+    home.write("settings.yaml", "llm-pi-ai: {providers: {metered: {retryPolicy: {maxRetries: 1}}}}")
+    assert tav("prefs", "set", "metered", "--retries", "default")[0]["retries"] == "default"
+    assert "maxRetries" not in home.text() + home.text(SHARED)
 
 
 def test_a_computed_value_is_kept_and_never_guessed(tav, home, rows):

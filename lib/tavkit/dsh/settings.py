@@ -2,11 +2,13 @@
 
 dsh 0.1 has settings.yaml. dsh 0.2 has rows `{id, config}` in a profile's cordis.patch.yml and in
 the home's, which overrides it. A later row replaces an earlier one, so the last is the one edited.
-A section of settings.yaml is laid over the row of its name.
+A section of settings.yaml is laid over the row of its name. dsh 0.1 takes no default effort from a
+row, so there a new default always goes into settings.yaml.
 """
 
 import os
 from collections.abc import Iterator, Sequence
+from copy import copy
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +16,7 @@ from tavkit import files
 from tavkit.base.errors import Finding, TavError
 from tavkit.base.jsonio import Json, pointer
 from tavkit.dsh.documents import YamlDocument, read_text
-from tavkit.prefs.channels import SECTIONS, mapping
+from tavkit.prefs.channels import DEFAULT, SECTIONS, mapping
 from tavkit.prefs.values import layered, share_out
 
 SETTINGS, PATCH, MANIFEST = "settings.yaml", "cordis.patch.yml", "package.json"
@@ -23,11 +25,13 @@ SETTINGS, PATCH, MANIFEST = "settings.yaml", "cordis.patch.yml", "package.json"
 class Location(NamedTuple):
     """The files in force, the strongest first.
 
-    `undecided` are the profiles to choose from before anything can be written.
+    `undecided` are the profiles to choose from before anything can be written. `is_early` is
+    for the home of dsh 0.1.
     """
 
     paths: list[Path]
     undecided: Sequence[str] = ()
+    is_early: bool = False
 
     def locks(self) -> list[Path]:
         """What dsh locks to edit each file: for a profile's patch, the profile's manifest."""
@@ -48,11 +52,15 @@ class _Slot(NamedTuple):
     def value(self) -> Any:
         return self.holder[self.key]
 
+    def put(self, value: Any) -> None:
+        self.holder[self.key] = value
+
 
 class Settings:
     """`sections` may be changed in place; `documents()` then holds the change."""
 
-    def __init__(self, paths: list[Path]) -> None:
+    def __init__(self, location: Location) -> None:
+        paths, self._is_early = location.paths, location.is_early
         self._documents = [YamlDocument(path) for path in paths]
         # A new section goes where dsh itself would save it.
         self._own = self._documents[0 if paths[0].name == SETTINGS else -1]
@@ -61,12 +69,21 @@ class Settings:
         self.sections: Json = {}
         for document in reversed(self._documents):
             for name, slot in _sections(document):
-                row = self.sections.get(name) if document.path.name == SETTINGS else None
-                if row and slot.value is None:
-                    continue
-                if isinstance(row, dict) and isinstance(slot.value, dict):
-                    self._under[name] = self._slots[name]
-                self._slots[name], self.sections[name] = slot, layered(slot.value, row)
+                self._read(name, slot)
+        self._first_default = copy(self.sections.get(DEFAULT))
+
+    def _read(self, name: str, slot: _Slot) -> None:
+        value = slot.value
+        if slot.document.path.name == PATCH:
+            if self._is_early and name == DEFAULT and isinstance(value, dict):
+                value = {key: item for key, item in value.items() if key != "reasoningEffort"}
+        elif name in self._slots:
+            if value is None:
+                return
+            if isinstance(value, dict) and isinstance(self.sections[name], dict):
+                self._under[name] = self._slots[name]
+            value = layered(value, self.sections[name])
+        self._slots[name], self.sections[name] = slot, value
 
     def source(self, section: str, *keys: str) -> Path:
         """The strongest file that has the mapping at this path, else the one with its section."""
@@ -78,13 +95,14 @@ class Settings:
 
     def documents(self) -> list[YamlDocument]:
         for name, value in self.sections.items():
-            if name not in self._slots:
-                self._slots[name] = _new_slot(self._own, name)
-            slot = self._slots[name]
-            if name in self._under:
-                share_out(value, slot.value, self._under[name].value)
+            if self._is_early and name == DEFAULT:
+                if value != self._first_default:
+                    _own_slot(self._own, name).put(value)
+            elif name in self._under:
+                share_out(value, self._slots[name].value, self._under[name].value)
             else:
-                slot.holder[slot.key] = value
+                self._slots[name] = self._slots.get(name) or _own_slot(self._own, name)
+                self._slots[name].put(value)
         return self._documents
 
     def replaced_rows(self) -> Iterator[Finding]:
@@ -111,13 +129,13 @@ def locate(home: Path, profile: str = "") -> Location:
     overridden = _rows(shared)
     candidates = [profile] if profile else profiles
     in_use = [name for name in candidates if _rows(_patch_of(home, name)) - overridden]
-    if has_old and not (profile and in_use and not _is_early(home, in_use)):
-        own = [_patch_of(home, name) for name in in_use if len(in_use) == 1]
-        return Location([old, *[shared] * bool(overridden), *own])
-    if len(in_use) > 1:
+    # Where dsh has never run, rows with no settings.yaml beside them are meant for 0.2.
+    is_early = _is_early(home, candidates) and bool(has_old or profiles or not overridden)
+    if len(in_use) > 1 and not has_old:
         raise _ambiguous(in_use)
-    if not in_use and not overridden and _is_early(home, candidates):
-        return Location([old])
+    if is_early or (has_old and not (profile and in_use)):
+        own = [_patch_of(home, name) for name in in_use if len(in_use) == 1]
+        return Location([old, *[shared] * bool(overridden), *own], is_early=is_early)
     chosen = in_use or candidates
     if len(chosen) == 1:
         return Location([shared, _patch_of(home, chosen[0])])
@@ -165,7 +183,8 @@ def _sections(document: YamlDocument) -> Iterator[tuple[str, _Slot]]:
         raise TavError(cause, file=document.path)
 
 
-def _new_slot(document: YamlDocument, name: str) -> _Slot:
+def _own_slot(document: YamlDocument, name: str) -> _Slot:
+    """The section's place in settings.yaml, or a new row of a patch."""
     if document.path.name == PATCH:
         document.value = [*(document.value or ()), {"id": name}]
         return _Slot(document, document.value[-1], "config")

@@ -28,7 +28,7 @@ class Preferences:
 
     def __init__(self, config: Config, location: Location) -> None:
         self.config = config
-        self.files = Settings(location.paths)
+        self.files = Settings(location)
         self.settings = self.files.sections
         try:
             self.memory_file = JsonDocument(memory_path(config))
