@@ -46,8 +46,8 @@ def on_story(
             with opened(story_id, config, report, write=write, now=now, seed=seed) as session:
                 command(session, **params)
 
-        wanted = [_STORY] + [_INITIAL] * initial + [_NOW] * (clock or dice) + [options.seed] * dice
-        return options.together(*wanted)(run)
+        wanted = {_STORY: True, _INITIAL: initial, _NOW: clock or dice, options.seed: dice}
+        return options.together(*filter(wanted.get, wanted))(run)
 
     return decorate
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tavkit.base.errors import Finding, TavError, naming
 from tavkit.base.jsonio import Json
+from tavkit.base.text import one_line
 from tavkit.story.floors import label
 from tavkit.workflows.stories import facts, memories, moves, reading, turns, unsent
 from tavkit.workflows.stories.session import Session
@@ -49,8 +50,9 @@ class Player:
             readline.set_completer(_completion)
             readline.set_startup_hook(lambda: readline.insert_text(self.offered))
         self.show(str(_RECAP))
-        kept = f" {_KEPT}" if unsent.texts(self.session) else ""
-        _note(f"Playing {self.session.id}. /help lists the commands.{kept}")
+        _note(f"Playing {self.session.id}. /help lists the commands.")
+        if kept := unsent.texts(self.session):  # It may be weeks old, so say which it is.
+            _note(f"{_KEPT} It reads: {one_line(kept[-1], 60)}")
 
     def _obey_next(self) -> None:
         line, self.kept = "", None
@@ -193,8 +195,10 @@ class Player:
 
     def world(self, text: str) -> None:
         shown = [facts.change(self.session, "add", text)] if text else facts.listed(self.session)
-        listing = "".join(f"{fact['id']}  {fact['text']}\n" for fact in shown)
-        write(f"{listing}\n") if listing else _note("No facts yet. /world TEXT adds one.")
+        if shown:
+            write("".join(f"{fact['id']}  {fact['text']}\n" for fact in shown) + "\n")
+        else:
+            _note("No facts yet. /world TEXT adds one.")
 
     def help(self, _: str) -> None:
         write("".join(f"{f'/{n} {use}':<22}{about}\n" for n, (use, _, about) in _SLASH.items()))

@@ -19,12 +19,13 @@ _WIPE = "\r\x1b[K"
 
 def streamed(session: Session, turn: Callable[[Voice], Json], voice: Json) -> Json:
     """Take a turn and show it. In a pipe, only the stored reply is printed."""
-    if not sys.stdout.isatty():
-        record = turn(Voice(**voice))
-    else:
-        record = _Stream(session).take(turn, voice)
-        if record.pop("shown"):
+    if sys.stdout.isatty():
+        stream = _Stream(session)
+        record = stream.take(turn, voice)
+        if stream.stays(record):
             return record
+    else:
+        record = turn(Voice(**voice))
     drawn = views.Messages(session)(record) if "floor" in record else printable(record["text"])
     write_styled(drawn + "\n")
     return record
@@ -38,23 +39,25 @@ class _Stream:
         self.paused = False  # For a tool. What follows is a new paragraph.
 
     def take(self, turn: Callable[[Voice], Json], voice: Json) -> Json:
-        """`shown` says that the reply is too long to take back, and stands there as it should."""
         self.session.report = self.interrupt
         self.status("…")
         try:
-            record = turn(
-                Voice(**voice, on_text=self.add, on_reasoning=self.think, on_tool=self.use)
-            )
+            return turn(Voice(**voice, on_text=self.add, on_reasoning=self.think, on_tool=self.use))
         except BaseException:
             self.end()
             raise
         finally:
             self.session.report = self.report
+
+    def stays(self, record: Json) -> bool:
+        """Wipe the streamed text, unless it is too tall for that and reads as it was stored."""
         if self.take_back() or "floor" not in record:
-            return record | {"shown": bool(self.text)}
-        shown = one_line(views.Messages(self.session).text(record)).endswith(one_line(self.text))
-        write_styled((styled(views.place(record), dim=True) + "\n") * shown + "\n")
-        return record | {"shown": shown}
+            return bool(self.text)
+        stored = one_line(views.Messages(self.session).text(record))
+        if same := stored.endswith(one_line(self.text)):
+            write_styled(styled(views.place(record), dim=True) + "\n")
+        write_styled("\n")
+        return same
 
     def add(self, piece: str) -> None:
         piece = piece if self.text else piece.lstrip()

@@ -53,11 +53,13 @@ def _telling_where(session: Session, text: str, kind: str) -> Iterator[None]:
 
     path = path_of(session, text, kind)
     note = f"Your text is kept in {path}"
-    note += f"; `tav story say --story {session.id} --resend` sends it" * (kind == "say")
+    if kind == "say":
+        note += f"; `tav story say --story {session.id} --resend` sends it"
     try:
         yield
     except TavError as error:
-        error.hint = ". ".join(filter(None, (error.hint, note * path.exists())))
+        if path.exists():
+            error.hint = f"{error.hint}. {note}" if error.hint else note
         raise
     except KeyboardInterrupt:
         if path.exists():

@@ -35,12 +35,14 @@ class Messages:
 
 def place(record: Json) -> str:
     """Where a floor is, and for a new reply how it came about."""
-    parts = [f"floor {record['floor']} ({record['id']})"]
-    parts += [f"swipe {record['swipe']}"] * (record["swipe"] != "1/1")
-    parts += dict.fromkeys(record.get("tools", ()))
-    parts += ["cut off"] * (record.get("finish_reason") == "length")
-    parts += ["hidden"] * bool(record.get("is_system"))
-    return " · ".join(parts)
+    parts = [
+        f"floor {record['floor']} ({record['id']})",
+        "" if record["swipe"] == "1/1" else f"swipe {record['swipe']}",
+        *(one_line(tool, 40) for tool in dict.fromkeys(record.get("tools", ()))),
+        "cut off" if record.get("finish_reason") == "length" else "",
+        "hidden" if record.get("is_system") else "",
+    ]
+    return " · ".join(filter(None, parts))
 
 
 def tree() -> Callable[[Json], str]:

@@ -254,3 +254,8 @@ def test_an_empty_greeting_does_not_cost_the_others(tav, games, files):
     files[f"{CARD}card.json"]["alternateGreetings"] = ["", "Tea first."]
     game = games(imported(tav, folder_of(tav, files))[0][-1]["story"])
     assert moves.swipe(game.session, "next", "0")["text"] == "Tea first."
+
+
+def test_a_memory_with_a_bad_date_still_comes(tav, games, files):
+    files[f"{STORY}memory/m-4.md"] = note("Sam is tall.", "last week").replace("\n", "\r\n")
+    assert "Sam is tall." in games(imported(tav, folder_of(tav, files))[0][-1]["story"]).notes

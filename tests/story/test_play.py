@@ -39,6 +39,14 @@ class Terminal:
         self.process = game.start("story", "play", env=PLAIN, **pipes)
         os.close(theirs)
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        with self.process:
+            self.process.kill()
+        os.close(self.ours)
+
     def until(self, text):
         shown = b""
         while text.encode() not in shown:
@@ -69,22 +77,17 @@ def test_slash_commands_from_a_pipe(mock, game):
 
 def test_ctrl_c_stops_the_reply_and_not_the_game(mock, game):
     mock.script(stall("Half a reply"), "Whole.", "I wave.", "She waves.")
-    terminal = Terminal(game)
-    with terminal.process as process:
-        try:
-            assert "Mind the steps" in terminal.until("> ")
-            terminal.type("Hello\n", until="Half a reply")
-            process.send_signal(signal.SIGINT)
-            assert "/retry" in terminal.until("> ")
-            assert (len(game.texts), unsent.texts(game.session)) == (1, ["Hello"])
-            terminal.type("/retry\n")
-            terminal.type("/impersonate\n", until="> I wave.")
-            terminal.type(" Twice.\n")
-            os.write(terminal.ours, b"/quit\n")
-            assert process.wait(60) == 0
-        finally:
-            process.kill()
-            os.close(terminal.ours)
+    with Terminal(game) as terminal:
+        assert "Mind the steps" in terminal.until("> ")
+        terminal.type("Hello\n", until="Half a reply")
+        terminal.process.send_signal(signal.SIGINT)
+        assert "/retry" in terminal.until("> ")
+        assert (len(game.texts), unsent.texts(game.session)) == (1, ["Hello"])
+        terminal.type("/retry\n")
+        terminal.type("/impersonate\n", until="> I wave.")
+        terminal.type(" Twice.\n")
+        os.write(terminal.ours, b"/quit\n")
+        assert terminal.process.wait(60) == 0
     assert game.texts[1:] == ["Hello", "Whole.", "I wave. Twice.", "She waves."]
 
 
@@ -142,3 +145,10 @@ def test_html_from_display_scripts_becomes_text():
     assert (
         without_html("a < b, <thinking>c</thinking> &amp;") == "a < b, <thinking>c</thinking> &amp;"
     )
+
+
+def test_play_says_which_text_is_unsent(mock, game):
+    mock.script(dropped())
+    game.fails("story", "say", "An old letter.")
+    with Terminal(game) as terminal:
+        assert "It reads: An old letter." in terminal.until("> ")

@@ -4,7 +4,6 @@ import re
 
 from tavkit.macros.engine import Macros
 from tavkit.scene import Scene
-from tavkit.scripts.runner import Scripts
 from tavkit.story.processing import PLACEMENTS
 from tavkit.templates import messages
 
@@ -14,20 +13,14 @@ _FRAME = "!doctype|html|body|meta|link"
 _TAG = r"(?i)</?(?:{})(?:\s[^<>]*)?/?>"
 # The ends of cells, and of labels that a style sheet would part from the words that follow.
 _SET_APART = r"(?i:</t[dh]>)|(?<=\w)</(?:b|strong|span|label|small)>(?=[A-Z]|<(?:b|span)\b)"
-_STATUS = "<StatusPlaceHolderImpl/>"  # Where MVU lets a display script draw the variables.
 _UNSEEN = r"(?is)<!--.*?(?:-->|\Z)|<(script|style|head|svg)\b.*?(?:</\1>|\Z)"
 
 
 def shown(scene: Scene, role: str, text: str, index: int) -> str:
     """`index` is the message's place in the scene's chat."""
-    macros = Macros(scene)
     if index == 0 and role == "assistant":  # An imported chat holds its greetings as the card does.
-        text = macros.expand(text, label="the greeting")
-    text = messages.displayed(scene, text, index)
-    if role in PLACEMENTS:
-        depth = len(scene.chat) - 1 - index
-        text = Scripts(macros).apply(text, PLACEMENTS[role], depth=depth, is_markdown=True)
-    return without_html(text.replace(_STATUS, "")).strip()
+        text = Macros(scene).expand(text, label="the greeting")
+    return without_html(messages.shown(scene, text, index, PLACEMENTS.get(role))).strip()
 
 
 def without_html(text: str) -> str:

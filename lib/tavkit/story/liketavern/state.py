@@ -41,9 +41,16 @@ def memory(text: str) -> Json:
     elif kind in ("compress", "merge"):
         record["sources"] = [source.strip() for source in listed.split(",") if source.strip()]
     shapes.check(record, {name: [str] for name in record})
-    written = head.get("updated") or head.get("created")
     body = text[parts.end() :] if parts else text
-    return record | {"text": body.strip(), "time": written and iso(parse_time(written))}
+    return record | {"text": body.strip(), "time": _written(head)}
+
+
+def _written(head: dict[str, str]) -> str | None:
+    """People edit these files, and a bad date is no reason to lose a memory."""
+    for name in ("updated", "created"):
+        with suppress(TavError):
+            return iso(parse_time(head.get(name, "")))
+    return None
 
 
 def change(

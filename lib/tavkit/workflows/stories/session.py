@@ -121,7 +121,7 @@ class Session:
 
         prefs = Preferences.read(self.config)
         provider, name, _ = prefs.choose(**self.story.setup.get("model", {}))
-        return Model(name, channel(prefs.settings, provider).entry(name).get("contextWindow"))
+        return Model(name, channel(prefs.settings, provider).size(name, "contextWindow"))
 
     def floor(self, ref: str | None = None) -> Floor:
         """The head, a floor by id (f17), or one under the head by number (-1 is the last)."""

@@ -69,7 +69,7 @@ def _wanted(binding: Json, library: Library) -> list[tuple[str, str, str]]:
         ("card", binding["cardId"], ""),
         ("preset", binding.get("presetId"), ""),
         ("persona", binding.get("personaId") or (personas[0] if len(personas) == 1 else ""), ""),
-        ("script", "rules" * (("script", "rules") in library.names), ""),
+        ("script", "rules" if ("script", "rules") in library.names else "", ""),
         *(("book", one, "global") for one in binding.get("lorebookIds", ())),
         *(("book", one, "character") for one in own_books),
     ]

@@ -89,7 +89,7 @@ class Source:
                 why = next((why for part, why in _LEFT.items() if part in path), "not understood")
                 kinds.setdefault(why, []).append(path)
         for why, paths in kinds.items():
-            more = f" with {len(paths) - 1} more" * (len(paths) > 1)
+            more = f" with {len(paths) - 1} more" if len(paths) > 1 else ""
             yield Finding("not-imported", f"left behind{more}: {why}", file=self.where(paths[0]))
 
 
