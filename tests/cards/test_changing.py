@@ -213,3 +213,22 @@ def test_a_v2_card_keeps_the_v3_defaults_that_it_had_and_gains_none(tav):
 def test_a_converted_portrait_is_the_same_portrait(tav):
     tav("card", "export", tav.write("a.webp", make.webp('{"name": "Mira"}')), "-o", "a.png")
     assert tav("card", "diff", "a.webp", "a.png") == [[]]
+
+
+def test_set_takes_text_as_it_is_typed_and_names_an_unknown_field(tav):
+    sets = ("nickname=1.10", "tags+=007", "tags+=1e3", "descripton=x", "extensions.x=1.10")
+    done = tav.run("card", "patch", *(f"--set={text}" for text in sets), stdin=card())
+    wanted = card(nickname="1.10", tags=["007", "1e3"], descripton="x", extensions={"x": 1.1})
+    assert json.loads(done.stdout)["data"] == wanted["data"]
+    assert done.stderr.count(b"\n") == 1 and b"/data/descripton" in done.stderr
+
+
+def test_a_change_may_not_bring_a_value_of_the_wrong_type(tav):
+    data = make.png_card(card(character_book=book(entry(insertion_order="5"))))
+    path = tav.write("a.png", data)
+    change = ("card", "patch", path, "--in-place", "--set")
+    fault = "/entries/0/enabled: must be true or false"
+    assert fault in tav.fails(*change, "character_book.entries.0.enabled=False")
+    assert fault in tav.fails("card", "edit", path, env=editor(tav, "enabled: true", "enabled: no"))
+    assert path.read_bytes() == data
+    assert tav(*change, "name=Vera")[0]["changed"] == ["/data/name"]

@@ -34,6 +34,7 @@ def declaring(size, members):
 
 
 ALIASES = "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
+FEWER_ALIASES = ALIASES.partition("a6:")[0]
 SPECKS = b'{"name": "M", "x": [' + b"[]," * 1_000_000 + b"0]}"
 TOO_MUCH = {
     "chunk": make.png(make.chunk(b"zTXt", b"chara\0\0" + deflated_zeros(2000))),
@@ -45,6 +46,11 @@ TOO_MUCH = {
     "nesting": b'{"name": "M", "x": ' + b"[" * 100_000,
     "nesting in a PNG": make.png(make.chunk(b"tEXt", b"chara\0" + b'{"a":' * 100_000)),
     "aliases": f"name: M\na0: &a0 x\n{ALIASES}".encode(),
+    "aliases in many documents": f"---\nname: M\na0: &a0 x\n{FEWER_ALIASES}".encode() * 1000,
+    "scenarios": make.archive(
+        {"manifest.json": {"characters": ["c"], "scenarios": list("123")}, "c": {"name": "M"}}
+        | dict.fromkeys("123", b"{}".ljust(22 * MB))
+    ),
 }
 
 

@@ -254,3 +254,53 @@ def test_standard_input_takes_containers_streams_and_nothing(tav):
 def test_an_assets_name_stands_for_its_file(tav):
     tav("asset", "add", "card", tav.write("m.png", make.png_card()), "--name", "keeper")
     assert tav("card", "import", "keeper")[0]["data"]["name"] == "Mira"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name: 007\ncharacterVersion: 1.10\ntags: [1e3, True]\ntalkativeness: 0.50",
+        "data: {name: 007, character_version: 1.10, tags: [1e3, True],"
+        " extensions: {talkativeness: 0.50}}",
+    ],
+)
+def test_unquoted_yaml_text_keeps_its_spelling(text):
+    data = read(text.encode())[0].card["data"]
+    assert [data[key] for key in ("name", "character_version")] == ["007", "1.10"]
+    assert (data["tags"], data["extensions"]) == (["1e3", "True"], {"talkativeness": 0.5})
+
+
+def test_json_inside_a_text_is_unpacked():
+    lore = book(entry())
+    given = card(tags='["a, b"]', extensions='{"x": 1}', character_book=json.dumps(lore))
+    converted, noted = convert(given)
+    assert converted == card(tags=["a, b"], extensions={"x": 1}, character_book=lore)
+    assert [place for _, place in noted] == [
+        f"/data/{key}" for key in ("tags", "extensions", "character_book")
+    ]
+
+
+def test_latin_1_in_a_png_is_read_unless_it_is_damage():
+    stored = b'{"name": "Ren\xe9e ' + "灯".encode() + b'"}'
+    sound = chunk(b"tEXt", b"ccv3\0" + base64.b64encode(stored))
+    package, noted = read(png(sound))
+    assert (package.card["data"]["name"], noted) == ("Renée 灯", ["not-utf8"])
+    package, noted = read(png(sound[:-4] + bytes(4), text("chara", OTHER)))
+    assert (package.card["data"]["name"], noted) == ("Other", ["broken-chunk"])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("package.json", {"name": "site", "devDependencies": {}}, "is a package manifest"),
+        ("ci.yml", "name: CI\njobs: {}\n", "is a CI workflow"),
+        ("blank.json", " \n", "holds no card"),
+    ],
+)
+def test_what_lies_beside_cards_is_not_taken_for_one(tav, name, content, cause):
+    assert f"{name}: {cause}" in tav.fails("card", "import", tav.write(name, content))
+
+
+def test_a_warning_says_which_card_of_a_stream_it_means(tav):
+    said = tav.run("card", "import", stdin=[card(), card(tags="a")]).stderr.decode()
+    assert "/data/tags" in said and "(line 2)" in said

@@ -117,3 +117,10 @@ def test_a_folder_cannot_pull_in_a_file_from_outside(tav, folder, how):
         path.unlink()
         path.symlink_to(secret)
     assert "outside the card's folder" in tav.fails("card", "pack", folder, "-o", "x.charx")
+
+
+def test_a_version_typed_into_the_yaml_keeps_its_spelling(tav, folder):
+    index = folder / "card.yaml"
+    index.write_text(index.read_text().replace('character_version: ""', "character_version: 1.10"))
+    tav("card", "patch", folder, "--set", "name=Vera", "--in-place")
+    assert tav("card", "import", folder)[0]["data"]["character_version"] == "1.10"

@@ -46,13 +46,15 @@ def read(stream: IO[bytes], report: Report, *, behind_jpeg: bool = False) -> Pac
     }
     if CARD not in files and byaf.MANIFEST not in files:
         files = _unwrapped(files)
+    documents = _Documents(files)
     if CARD in files:
-        stored = _document(files.pop(CARD), CARD)
+        document, stored = documents.load(CARD)
+        del files[CARD]
         start = min(member.header_offset for member in archive.infolist())
         preview = partial(span, stream, 0, start) if behind_jpeg else None
-        return packaged(_parse(stored, CARD), stored, "charx", report, preview, files)
+        return packaged(document, stored, "charx", report, preview, files)
     if byaf.MANIFEST in files:
-        return byaf.read(files, lambda name: _parse(_document(files[name], name), name), report)
+        return byaf.read(files, lambda name: documents.load(name)[0], report)
     raise NotACard(f"the archive has no {CARD}")
 
 
@@ -127,18 +129,20 @@ def _inflate(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[byte
             yield piece
 
 
-def _document(blob: Blob, name: str) -> bytes:
-    if (stored := within(blob, limits.CARD_BYTES)) is None:
-        raise too_large(name, limits.CARD_BYTES)
-    return stored
+class _Documents:
+    """The JSON members that make up a card. They are all held at once, so they share one limit."""
 
+    def __init__(self, files: dict[str, Blob]) -> None:
+        self.files, self.room = files, limits.CARD_BYTES
 
-def _parse(stored: bytes, name: str) -> Any:
-    try:
-        return parsed(stored)
-    except TavError as error:
-        error.place = ", ".join(filter(None, (name, error.place)))
-        raise
+    def load(self, name: str) -> tuple[Any, bytes]:
+        if (stored := within(self.files[name], self.room)) is None:
+            raise too_large("the card's JSON", limits.CARD_BYTES).inside(name)
+        self.room -= len(stored)
+        try:
+            return parsed(stored), stored
+        except TavError as error:
+            raise error.inside(name) from None
 
 
 @contextmanager

@@ -25,7 +25,7 @@ FLAT_NAMES = {
 }
 FLAT_EXTENSIONS = ("talkativeness", "fav")
 # Later fields, which some sites put in flat cards too.
-_LATER_NAMES = {
+LATER_NAMES = {
     "system_prompt": ("system_prompt", "systemPrompt"),
     "post_history_instructions": ("post_history_instructions", "postHistoryInstructions"),
     "alternate_greetings": ("alternate_greetings", "alternateGreetings"),
@@ -44,6 +44,11 @@ _OTHER_KINDS = {
     "findRegex": "a regex script",
     "mes": "a chat",
     "chat_metadata": "a chat",
+    "qrList": "a set of Quick Replies",
+    "blur_strength": "a theme",
+    # What lies beside the cards in an author's repository.
+    "jobs": "a CI workflow",
+    **dict.fromkeys(("dependencies", "devDependencies"), "a package manifest"),
 }
 _SPECS = (fields.V2["spec"], fields.V3["spec"])
 
@@ -122,11 +127,11 @@ def _from_flat(document: Json, report: Report) -> Json:
     rest = fields.without(document, fields.V3)
     is_agnai = rest.get("kind") == "character"
     data = _take_agnai(rest) if is_agnai else {}
-    for field, names in (FLAT_NAMES | _LATER_NAMES).items():
+    for field, names in (FLAT_NAMES | LATER_NAMES).items():
         present = [name for name in names if name in rest]
         if present and field not in data:
             data[field] = rest.pop(next((name for name in present if rest[name]), present[0]))
-            if field in _LATER_NAMES and data[field] and not is_agnai:
+            if field in LATER_NAMES and data[field] and not is_agnai:
                 message = "SillyTavern ignores this in a flat card; it was moved into `data`"
                 report(Finding("flat-field", message, pointer=f"/{present[0]}"))
     data = repaired(data, report)

@@ -25,6 +25,7 @@ _KINDS = {
 }
 _PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
 _PLACEHOLDER_SIZE = (400, 600)
+_PLACEHOLDER_MARK, _MARK_WITHIN = b"Comment\0tavkit placeholder", 128
 
 
 def kind_of(data: bytes) -> str:
@@ -46,9 +47,11 @@ def as_png(blob: Blob) -> Blob:
     return lambda: png.picture(stream)
 
 
-def fingerprint(blob: Blob) -> str:
-    """A digest that a portrait keeps from one container to another."""
+def fingerprint(blob: Blob) -> str | None:
+    """A digest that a portrait keeps from one container to another. A placeholder has none."""
     try:
+        if _is_placeholder(blob):
+            return None
         return digest(as_png(blob) if kind_of(head(blob)) == "png" else blob)
     except TavError:
         return "damaged"
@@ -64,15 +67,25 @@ def avatar(data: bytes) -> Blob:
 
 def placeholder(name: str) -> Blob:
     """A plain figure, in a colour that follows from the name."""
-    from PIL import Image, ImageDraw
+    from PIL import Image, ImageDraw, PngImagePlugin
 
     hue = zlib.crc32(name.encode("utf-8", "replace")) % 360
     image = Image.new("P", _PLACEHOLDER_SIZE, f"hsl({hue}, 30%, 35%)")
     draw = ImageDraw.Draw(image)
     for box in ((120, 140, 280, 300), (40, 330, 360, 870)):
         draw.ellipse(box, f"hsl({hue}, 30%, 70%)")
-    image.save(stream := io.BytesIO(), "PNG")
+    notes = PngImagePlugin.PngInfo()
+    notes.add(b"tEXt", _PLACEHOLDER_MARK)
+    image.save(stream := io.BytesIO(), "PNG", pnginfo=notes)
     return lambda: png.picture(stream)
+
+
+def _is_placeholder(blob: Blob) -> bool:
+    opening = b""
+    for piece in blob():
+        if len(opening := opening + piece) > _MARK_WITHIN:
+            break
+    return _PLACEHOLDER_MARK in opening[:_MARK_WITHIN]
 
 
 @contextmanager

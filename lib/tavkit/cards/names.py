@@ -5,6 +5,7 @@ import re
 import unicodedata
 
 _UNFIT = '[\x00-\x1f\x7f<>:"/\\\\|?*\ud800-\udfff]'
+_UNFIT_MEMBER = r"(?i)(^|/)\.\.(/|$)|^[a-z]:|^card\.json(/|$)|^$|[\x00-\x1f\\\ud800-\udfff]"
 _DEVICES = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 _LONGEST_PART = 200  # In bytes, which leaves room for a number.
 _DEEPEST = 4  # Four of the longest parts fit any system's limit for a path.
@@ -19,6 +20,11 @@ def safe_part(text: str) -> str:
         part = encoded[: _LONGEST_PART - len(ending)].decode(errors="ignore") + ending
     part = part.strip(" .")
     return f"_{part}" if not part or re.fullmatch(_DEVICES, part) else part
+
+
+def fits_archive(name: str) -> bool:
+    """Whether a member can keep its name, which apps may look for: it leads nowhere else."""
+    return not re.search(_UNFIT_MEMBER, name)
 
 
 def slug(text: str) -> str:

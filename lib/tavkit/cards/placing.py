@@ -5,12 +5,13 @@ Each function gives a new package. What the container has no place for is report
 
 import itertools
 from collections.abc import Callable
+from functools import partial
 
 from tavkit.base import limits
 from tavkit.base.errors import Finding, Report
 from tavkit.base.jsonio import Json
 from tavkit.cards import fields, images, png
-from tavkit.cards.names import Names, safe_part
+from tavkit.cards.names import Names, fits_archive, safe_part
 from tavkit.cards.package import (
     IN_ARCHIVE,
     IN_PNG,
@@ -66,21 +67,11 @@ def in_png(package: Package, report: Report) -> Package:
 def in_archive(package: Package, report: Report) -> Package:
     """Every asset as a member. `image` is left only if it is a JPEG to put in front."""
     names = Names("card.json")
-
-    def path_for(asset: Json) -> str:
-        kind, name, extension = (safe_part(str(asset.get(key))) for key in ("type", "name", "ext"))
-        return names.claim(f"assets/{kind}/image/{name}.{extension}")
-
-    # A PNG knows its assets by bare numbers, which make poor names for files.
-    numbered = {name: a for a in package.assets if (name := member_name(a) or "").isdigit()}
-    claim = _claiming(names, report)
-    package = _renamed(
-        package, lambda n: path_for(numbered[n]) if n in numbered else claim(n), IN_ARCHIVE
-    )
+    package = _with_member_names(package, names, report)
     files, assets, icon = dict(package.files), package.assets, package.icon()
 
     def stored(asset: Json, blob: Blob) -> Json:
-        files[path := path_for(asset)] = blob
+        files[path := names.claim(_usual_path(asset))] = blob
         return asset | {"uri": IN_ARCHIVE + path}
 
     image, held = package.image, package.blob(icon or {})
@@ -93,18 +84,35 @@ def in_archive(package: Package, report: Report) -> Package:
             assets[assets.index(icon)] = stored(icon | {"ext": own["ext"]}, image)
         else:
             assets.append(stored(own | {"name": "portrait"}, image))
-    assets = [
-        stored(asset, blob)
-        if member_name(asset) is None and (blob := package.blob(asset))
-        else asset
-        for asset in assets
-    ]
+    for index, asset in enumerate(assets):
+        if member_name(asset) is None and (inline := package.blob(asset)):
+            assets[index] = stored(asset, inline)
     return _with_assets(package, assets)._replace(image=image if is_preview else None, files=files)
+
+
+def _with_member_names(package: Package, names: Names, report: Report) -> Package:
+    # A PNG knows its assets by bare numbers, which make poor names for files.
+    numbered = {name: a for a in package.assets if (name := member_name(a) or "").isdigit()}
+    kept = {name for name in package.files if name not in numbered and fits_archive(name)}
+    for name in sorted(kept):
+        names.claim(name)
+
+    def rename(name: str) -> str:
+        if name in numbered:
+            return names.claim(_usual_path(numbered[name]))
+        return name if name in kept else _claimed(names, report, name)
+
+    return _renamed(package, rename, IN_ARCHIVE)
+
+
+def _usual_path(asset: Json) -> str:
+    kind, name, extension = (safe_part(str(asset.get(key))) for key in ("type", "name", "ext"))
+    return f"assets/{kind}/image/{name}.{extension}"
 
 
 def in_text(package: Package, target: str, report: Report) -> Package:
     """Assets as data: URIs, as far as the limit allows."""
-    lost = ["the portrait"] * bool(package.image) + package.unlisted()
+    lost = (["the portrait"] if package.image else []) + package.unlisted()
     room, assets = limits.INLINE_BYTES, []
     for asset in package.assets:
         name = member_name(asset)
@@ -123,29 +131,22 @@ def in_folder(package: Package, report: Report) -> Package:
     if package.image and package.image is not package.portrait():
         _not_held(report, "A folder", ["the JPEG in front of the archive"])
         package = package._replace(image=None)
-    return _renamed(package, _claiming(Names(), report), None)
+    return _renamed(package, partial(_claimed, Names(), report), None)
 
 
-def _claiming(names: Names, report: Report) -> Callable[[str], str]:
-    def claim(name: str) -> str:
-        if (safe := names.claim(name)) != name:
-            report(Finding("renamed", f"is not safe as a path; stored as {safe}", pointer=name))
-        return safe
-
-    return claim
+def _claimed(names: Names, report: Report, name: str) -> str:
+    if (safe := names.claim(name)) != name:
+        report(Finding("renamed", f"is not safe as a path; stored as {safe}", pointer=name))
+    return safe
 
 
 def _renamed(package: Package, rename: Callable[[str], str], prefix: str | None) -> Package:
     """Give the files new names. Without a `prefix`, only the URIs that have to change do."""
     new = {name: rename(name) for name in package.files}
-    assets = [
-        asset | {"uri": (prefix or IN_ARCHIVE) + new[name]}
-        if (name := member_name(asset)) is not None
-        and name in new
-        and (prefix or new[name] != name)
-        else asset
-        for asset in package.assets
-    ]
+    assets = package.assets
+    for index, name in enumerate(map(member_name, package.assets)):
+        if name is not None and name in new and (prefix or new[name] != name):
+            assets[index] = assets[index] | {"uri": (prefix or IN_ARCHIVE) + new[name]}
     files = {new[name]: blob for name, blob in package.files.items()}
     return _with_assets(package, assets)._replace(files=files)
 

@@ -11,6 +11,7 @@ from typing import IO, Any
 from tavkit.base import limits
 from tavkit.base.errors import Finding, Report, TavError, ignore
 from tavkit.base.jsonio import Json
+from tavkit.base.text import NotText
 from tavkit.cards import chunks, fields
 from tavkit.cards.chunks import Chunk
 from tavkit.cards.convert import NotACard, to_v3
@@ -30,6 +31,7 @@ _ASSET = "chara-ext-asset_"
 _TEXT_BYTES = limits.CARD_BYTES * 4 // 3  # As base64.
 _MOST_TRIED = 4  # Card chunks. Each may cost as much as the size limit allows.
 _BLOCK = 1024  # Of base64, so a multiple of four.
+_AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(128, 256)}
 _REFUSED = ", which SillyTavern refuses"
 
 
@@ -44,17 +46,17 @@ def read(stream: IO[bytes], report: Report) -> Package:
     if end is None:
         report(Finding("truncated-image", f"the image is truncated{_REFUSED}"))
     first = [next((c for c in held if c.keyword.lower() == name), None) for name in _KEYWORDS]
+    image = partial(picture, stream)
     failures: list[TavError] = []
     for chunk in held[:_MOST_TRIED]:
         noted: list[Finding] = []
         try:
             text = chunks.text_of(stream, chunk, _TEXT_BYTES)
             stored = _payload(text)
-            image = partial(picture, stream)
-            package = packaged(parsed(stored), stored, "png", noted.append, image, files)
+            document = _document(stream, chunk, stored, noted.append)
+            package = packaged(document, stored, "png", noted.append, image, files)
         except TavError as error:
-            error.place = ", ".join(filter(None, (_place(chunk), error.place)))
-            failures.append(error)
+            failures.append(error.inside(_place(chunk)))
             continue
         for failure in failures:
             message = f"{failure.cause}; the {_place(chunk)} was read instead"
@@ -133,6 +135,19 @@ def _payload(text: bytes) -> bytes:
     if text.startswith(b"rcc||"):
         raise TavError("the card is encrypted", hint="Export it from RisuAI without a password")
     return text if text.lstrip()[:1] == b"{" else from_base64(text)
+
+
+def _document(stream: IO[bytes], chunk: Chunk, stored: bytes, report: Report) -> Any:
+    try:
+        return parsed(stored)
+    except NotText:
+        if not chunks.has_right_crc(stream, chunk):  # Damage, for which another chunk may stand in.
+            raise
+    # Latin-1 is what PNG prescribes for text, and what a browser's `btoa` writes.
+    document = parsed(stored.decode(errors="surrogateescape").translate(_AS_LATIN_1).encode())
+    message = "has Latin-1 letters, which SillyTavern turns into \ufffd"
+    report(Finding("not-utf8", message, pointer=_place(chunk)))
+    return document
 
 
 def _faults(stream: IO[bytes], chunk: Chunk, end: int | None, is_base64: bool) -> dict[str, str]:

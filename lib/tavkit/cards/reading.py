@@ -3,10 +3,11 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import IO, Any
 
 from tavkit.base import jsonio, limits
-from tavkit.base.errors import Report, TavError
+from tavkit.base.errors import Finding, Report, TavError
 from tavkit.cards import images, png
 from tavkit.cards.convert import NotACard
 from tavkit.cards.package import Package, packaged, too_large
@@ -60,14 +61,14 @@ def read_json(stream: IO[bytes], report: Report) -> Iterator[Package]:
 
 
 def _read_yaml(stream: IO[bytes], report: Report) -> Iterator[Package]:
-    from tavkit.base import yamlio
+    from tavkit.cards import spelling
 
     text = stream.read(limits.DOCUMENT_BYTES + 1)
     opening = text[:_HEAD].replace(b"\0", b"").lstrip(_BEFORE_TEXT)
     for marks, what in _NOT_JSON.items():
         if opening.startswith(marks):
             raise TavError(f"invalid JSON or YAML: it starts with {what}", hint="Remove that")
-    documents = yamlio.load_all(text)
+    documents = spelling.from_yaml(text)
     if not any(isinstance(document, dict) for document in documents):
         raise NotACard("is not a card: not PNG, JSON, YAML, CHARX, WebP or BYAF")
     numbered = ((f"document {n}", document) for n, document in enumerate(documents, 1))
@@ -81,18 +82,22 @@ def _each(rows: Iterable[tuple[str, Any]], container: str, report: Report) -> It
         if held:
             report(held.finding())
             held = None
+        own = partial(_report_at, place, report) if count > 1 else report
         try:
-            package = packaged(document, jsonio.dumps(document), container, report)
+            package = packaged(document, jsonio.dumps(document), container, own)
         except TavError as error:
-            held = error
-            if count > 1:
-                error.place = ", ".join(filter(None, (place, error.place)))
+            held = error.inside(place) if count > 1 else error
             continue
         if isinstance(document.get("_source"), dict):  # A record of ours keeps its origin.
             package.card["_source"] = document["_source"]
         yield package
     if held:
         raise held
+
+
+def _report_at(place: str, report: Report, finding: Finding) -> None:
+    """The pointer stays a JSON Pointer into the card, so the message says which card."""
+    report(finding._replace(message=f"{finding.message} ({place})"))
 
 
 def mentions_a_card(stream: IO[bytes]) -> bool:

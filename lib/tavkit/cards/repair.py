@@ -4,23 +4,17 @@
 """
 
 from collections.abc import Callable
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from tavkit.base import jsonio
 from tavkit.base.errors import Finding, Report, TavError
 from tavkit.base.jsonio import Json
+from tavkit.base.shapes import describe
+from tavkit.base.text import amount
 from tavkit.cards import fields
 
 _POSITIONS = ("before_char", "after_char")
-TYPE_NAMES = {
-    type(None): "null",
-    bool: "true or false",
-    int: "a number",
-    float: "a number",
-    str: "text",
-    list: "a list",
-    dict: "an object",
-}
 _OF_ITEMS: dict[type | None, str] = {str: " of texts", dict: " of objects", None: ""}
 
 
@@ -55,7 +49,7 @@ def _words(value: Any) -> list[str] | None:
 
 
 def _object(value: Any) -> Json | None:
-    return None if value else {}
+    return value if isinstance(value, dict) else None if value else {}
 
 
 def _objects(value: Any) -> list[Json] | None:
@@ -66,22 +60,37 @@ def _objects(value: Any) -> list[Json] | None:
     return kept if all(isinstance(item, dict) for item in kept) else None
 
 
-# Field: (type, type of its items, repair, whether V3 requires it).
-Shape = dict[str, tuple[type, type | None, Callable[[Any], Any], bool]]
+def _unquoted(value: Any, kind: type) -> Any:
+    """Some sites store a list or an object as JSON inside a text."""
+    if isinstance(value, str) and kind is not str:
+        with suppress(TavError):
+            if type(inner := jsonio.loads(value)) is kind:
+                return inner
+    return value
+
+
+class Field(NamedTuple):
+    kind: type
+    items: type | None
+    repair: Callable[[Any], Any]
+    is_required: bool = True  # By V3.
+
+
+Shape = dict[str, Field]
 DATA: Shape = {
-    **dict.fromkeys(fields.TEXTS, (str, None, _text, True)),
-    **dict.fromkeys(fields.GREETINGS, (list, str, _texts, True)),
-    "tags": (list, str, _words, True),
-    "extensions": (dict, None, _object, True),
-    "nickname": (str, None, _text, False),
-    "assets": (list, dict, _objects, False),
+    **dict.fromkeys(fields.TEXTS, Field(str, None, _text)),
+    **dict.fromkeys(fields.GREETINGS, Field(list, str, _texts)),
+    "tags": Field(list, str, _words),
+    "extensions": Field(dict, None, _object),
+    "nickname": Field(str, None, _text, is_required=False),
+    "assets": Field(list, dict, _objects, is_required=False),
 }
-BOOK: Shape = {"entries": (list, dict, _objects, True), "extensions": (dict, None, _object, True)}
+BOOK: Shape = {"entries": Field(list, dict, _objects), "extensions": Field(dict, None, _object)}
 ENTRY: Shape = {
-    "keys": (list, str, _words, True),
-    "secondary_keys": (list, str, _words, False),
-    "content": (str, None, _text, True),
-    "extensions": (dict, None, _object, True),
+    "keys": Field(list, str, _words),
+    "secondary_keys": Field(list, str, _words, is_required=False),
+    "content": Field(str, None, _text),
+    "extensions": Field(dict, None, _object),
 }
 
 
@@ -90,7 +99,7 @@ def repaired(data: Json, report: Report) -> Json:
     if not data["name"].strip():
         report(Finding("empty-name", "the card has no name", pointer="/data/name"))
     if "character_book" in data:
-        if data["character_book"] in (None, "", []):
+        if data["character_book"] in (None, False, "", []):
             del data["character_book"]
             message = "is not a book, and was left out"
             report(Finding("wrong-type", message, pointer="/data/character_book"))
@@ -110,9 +119,9 @@ def _shaped(value: Json, shape: Shape, place: str, report: Report) -> Json:
         is_kind = type(old) is kind
         if is_kind and not (items and old and set(map(type, old)) != {items}):
             continue
-        wanted = TYPE_NAMES[kind] + _OF_ITEMS[items]
-        found = "has an item of another type" if is_kind else f"is {TYPE_NAMES[type(old)]}"
-        if (new := repair(old)) is None:
+        wanted = describe(kind()) + _OF_ITEMS[items]
+        found = "has an item of another type" if is_kind else f"is {describe(old)}"
+        if (new := repair(_unquoted(old, kind))) is None:
             raise InvalidField(f"must be {wanted}, but {found}", place=f"{place}/{key}")
         value[key] = new
         report(Finding("wrong-type", f"{found}; read as {wanted}", pointer=f"{place}/{key}"))
@@ -121,11 +130,14 @@ def _shaped(value: Json, shape: Shape, place: str, report: Report) -> Json:
 
 def _book(book: Any, report: Report) -> Json:
     place = "/data/character_book"
+    if (inner := _unquoted(book, dict)) is not book:
+        report(Finding("wrong-type", "is text; read as an object", pointer=place))
+        book = inner
     if isinstance(book, list):
         report(Finding("wrong-type", "is a list; read as the book's entries", pointer=place))
         book = {"entries": book}
     if not isinstance(book, dict):
-        raise InvalidField(f"must be an object, but is {TYPE_NAMES[type(book)]}", place=place)
+        raise InvalidField(f"must be an object, but is {describe(book)}", place=place)
     shaped = _shaped(book, BOOK, place, report)
     if shaped["entries"] and all(map(_is_foreign, shaped["entries"])):
         from tavkit.formats.books import to_character_book, to_world_info
@@ -136,8 +148,8 @@ def _book(book: Any, report: Report) -> Json:
         for index, entry in enumerate(shaped["entries"])
     ]
     if unset := [index for index, entry in enumerate(entries) if entry.get("enabled") is None]:
-        message = f"{len(unset)} of {len(entries)} entries lack `enabled`, so SillyTavern "
-        message += "imports them disabled. `tav card lint --fix` enables them"
+        message = f"SillyTavern imports {amount(len(unset), 'entry', 'entries')} disabled, for "
+        message += "lack of `enabled`. `tav card lint --fix` sets it"
         report(Finding("missing-enabled", message, pointer=f"{fields.ENTRIES}/{unset[0]}"))
     return shaped
 

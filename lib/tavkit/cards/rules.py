@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from tavkit.base.errors import Finding, Severity
 from tavkit.base.jsonio import Json
+from tavkit.base.shapes import NUMBER, describe
 from tavkit.cards import fields, repair
 from tavkit.cards.convert import spec_of
 from tavkit.cards.fields import ENTRIES, at, objects
@@ -19,15 +20,14 @@ Faults = Iterator[tuple[str, str]]  # (pointer, message)
 
 _DATES = ("creation_date", "modification_date")
 _SECONDS_UNTIL_YEAR_5000 = 1e11
-_NUMBER = (int, float)
 # The fields whose types reading leaves as they are.
 _DATA_TYPES: dict[str, tuple[type, ...]] = {
     "source": (list,),
     "creator_notes_multilingual": (dict,),
-    **dict.fromkeys(_DATES, _NUMBER),
+    **dict.fromkeys(_DATES, NUMBER),
 }
 _ENTRY_TYPES: dict[str, tuple[type, ...]] = {
-    "insertion_order": _NUMBER,
+    "insertion_order": NUMBER,
     **dict.fromkeys(("enabled", "constant", "selective"), (bool,)),
 }
 
@@ -79,9 +79,8 @@ def _missing_fields(package: Package) -> Faults:
     message = f"is missing, though {'V3' if is_v3 else 'V2'} requires it"
 
     def required(shape: repair.Shape) -> list[str]:
-        return [
-            key for key, row in shape.items() if row[-1] and (is_v3 or key not in fields.V3_ONLY)
-        ]
+        keys = (key for key, field in shape.items() if field.is_required)
+        return [key for key in keys if is_v3 or key not in fields.V3_ONLY]
 
     yield from ((f"/data/{key}", message) for key in required(repair.DATA) if key not in data)
     if isinstance(book, dict):
@@ -92,14 +91,14 @@ def _missing_fields(package: Package) -> Faults:
             yield from _once([f"{ENTRIES}/{n}/{key}" for n, e in entries if key not in e], message)
 
 
-def _invalid_values(package: Package) -> Faults:
-    holders = [("/data", package.card["data"], _DATA_TYPES)]
-    holders += [(place, entry, _ENTRY_TYPES) for place, entry in _entries(package)]
+def invalid_values(card: Json) -> Faults:
+    holders = [("/data", card["data"], _DATA_TYPES)]
+    holders += [(f"{ENTRIES}/{n}", row, _ENTRY_TYPES) for n, row in enumerate(fields.entries(card))]
     for place, holder, types in holders:
         for key, kinds in types.items():
             if holder.get(key) is not None and type(holder[key]) not in kinds:
-                yield f"{place}/{key}", f"must be {repair.TYPE_NAMES[kinds[0]]}"
-    for index, asset in enumerate(package.assets):
+                yield f"{place}/{key}", f"must be {describe(kinds[-1]())}"
+    for index, asset in enumerate(card["data"].get("assets", ())):
         for key in ("type", "uri", "name", "ext"):
             if not isinstance(asset.get(key), str):
                 yield f"/data/assets/{index}/{key}", "must be text"
@@ -209,7 +208,7 @@ def _broken_macros(package: Package) -> Faults:
 
 def _dates_in_milliseconds(card: Json) -> list[str]:
     dates = ((key, card["data"].get(key)) for key in _DATES)
-    return [key for key, date in dates if type(date) in _NUMBER and date > _SECONDS_UNTIL_YEAR_5000]
+    return [key for key, date in dates if type(date) in NUMBER and date > _SECONDS_UNTIL_YEAR_5000]
 
 
 def _wrong_dates(package: Package) -> Faults:
@@ -243,10 +242,12 @@ RULES = (
     Rule("raw-chunk", "error", fix=_by_writing),
     Rule("bad-crc", "error", fix=_by_writing),
     Rule("broken-chunk", "error", fix=_by_writing),
+    Rule("not-utf8", "warning", fix=_by_writing),
     Rule("truncated-image", "error"),
     Rule("repeated-chunk", "warning", fix=_by_writing),
     Rule("chunks-disagree", "warning", fix=_by_writing),
     Rule("wrong-extension", "warning"),
+    Rule("unused-text", "warning"),
     Rule("wrong-spec", "warning", fix=_by_writing),
     Rule("wrong-type", "warning", fix=_by_writing),
     Rule("wrong-position", "warning", fix=_by_writing),
@@ -256,7 +257,7 @@ RULES = (
     Rule("missing-enabled", "error", fix=_setting("enabled", True)),
     Rule("missing-order", "warning", _missing_order, _setting("insertion_order", 100)),
     Rule("missing-field", "warning", _missing_fields, _by_writing),
-    Rule("invalid-field", "error", _invalid_values),
+    Rule("invalid-field", "error", lambda package: invalid_values(package.card)),
     Rule("duplicate-id", "error", _duplicate_ids, _renumber),
     Rule("plain-regex", "warning", _plain_regexes),
     Rule("ignored-case", "warning", _ignored_case, _copy_case),

@@ -12,7 +12,8 @@ def as_spec(card: Json, spec: str, report: Report) -> Json:
     if spec == "v3":
         return document
     if spec == "v2":
-        kept, lost = _as_v2(document, {}), _present(document["data"], fields.V3_ONLY)
+        kept = _as_v2(document, {})
+        lost = [key for key in fields.V3_ONLY if document["data"].get(key)]
         kept["data"] = fields.without(kept["data"], fields.V3_ONLY)
         if any(entry["content"].startswith("@@") for entry in fields.entries(card)):
             message = "decorators (@@) were kept; an app that knows only V2 takes them for text"
@@ -21,10 +22,7 @@ def as_spec(card: Json, spec: str, report: Report) -> Json:
         kept = _as_flat(document, dict.fromkeys(fields.V1_TEXTS))
         rest = fields.without(document["data"], (*FLAT_NAMES, "extensions"))
         extensions = fields.without(document["data"]["extensions"], FLAT_EXTENSIONS)
-        lost = [
-            *_present(rest, rest),
-            *(f"extensions/{k}" for k in _present(extensions, extensions)),
-        ]
+        lost = _filled(rest) + [f"extensions/{key}" for key in _filled(extensions)]
     if lost:
         listed = ", ".join(f"/data/{key}" for key in lost)
         report(Finding("not-held", f"{spec.upper()} cannot hold {listed}"))
@@ -47,8 +45,8 @@ def as_written(card: Json, original: Json, report: Report) -> Json:
     return document
 
 
-def _present(value: Json, keys: Json | tuple[str, ...]) -> list[str]:
-    return [key for key in keys if value.get(key)]
+def _filled(value: Json) -> list[str]:
+    return [key for key, item in value.items() if item]
 
 
 def _as_v2(document: Json, like: Json) -> Json:
@@ -59,7 +57,7 @@ def _as_v2(document: Json, like: Json) -> Json:
     old_entries = fields.objects(fields.entries(like))
     if "character_book" in data and not any(e.get("use_regex") is False for e in old_entries):
         entries = [
-            fields.without(entry, ["use_regex"] * (entry["use_regex"] is False))
+            fields.without(entry, ["use_regex"]) if entry["use_regex"] is False else entry
             for entry in fields.entries(document)
         ]
         data["character_book"] = data["character_book"] | {"entries": entries}
@@ -70,13 +68,13 @@ def _as_flat(document: Json, like: Json) -> Json:
     """A flat card that uses the names, and the order, of `like`."""
     data = document["data"]
     rest = fields.without(fields.bare(document), ("data", *fields.V3))
-    flat = {}
+    flat: Json = {}
     for field, names in FLAT_NAMES.items():
         known = [name for name in names if name in like and name not in rest]
         # A second name for a field is an echo in another dialect, which has to follow it.
         echoes = [name for name in known[1:] if like[name] == like[known[0]]]
-        for name in known[:1] + echoes or names[: bool(data[field])]:
-            flat[name] = data[field]
+        if known or data[field]:
+            flat |= dict.fromkeys([(known or names)[0], *echoes], data[field])
     flat |= {key: data["extensions"][key] for key in FLAT_EXTENSIONS if key in data["extensions"]}
     flat = rest | flat
     return {key: flat[key] for key in like | flat if key in flat}

@@ -8,7 +8,7 @@ from tavkit.base import jsonio
 from tavkit.base.jsonio import Json
 from tavkit.cards import fields
 from tavkit.cards.fields import at
-from tavkit.cards.package import Package, digest
+from tavkit.cards.package import Blob, Package, digest
 
 # What a card uses: the pattern that shows it in a text.
 _IN_TEXT = {
@@ -56,7 +56,8 @@ def uses(package: Package) -> list[str]:
         for name, paths in _IN_EXTENSIONS.items()
         if any(at(data["extensions"], *path) for path in paths)
     ]
-    found += ["Risu module"] * ("module.risum" in package.files)
+    if "module.risum" in package.files:
+        found.append("Risu module")
     return found + [
         name for name, mark in _IN_TEXT.items() if any(map(re.compile(mark).search, texts))
     ]
@@ -65,17 +66,19 @@ def uses(package: Package) -> list[str]:
 def in_full(package: Package) -> str:
     """Every value, and the digest of every file. Nothing in it depends on the card's path."""
     blobs = ({"portrait": package.image} if package.image else {}) | package.files
-    digests = {name: f"sha256 {digest(blob)[:16]}" for name, blob in blobs.items()}
+    digests = {name: short_digest(blob) for name, blob in blobs.items()}
     lines = [*_outline(fields.bare(package.card), ""), *_outline({"files": digests}, "")]
     return "\n".join(lines) + "\n"
 
 
+def short_digest(blob: Blob) -> str:
+    return f"sha256 {digest(blob)[:16]}"
+
+
 def _outline(value: Json | list[Any], indent: str) -> Iterator[str]:
     """Items have no numbers, so that inserting one changes no other line."""
-    labels = [f"{key}:" for key in value] if isinstance(value, dict) else ["-"] * len(value)
-    for label, item in zip(
-        labels, value.values() if isinstance(value, dict) else value, strict=True
-    ):
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        label = f"{key}:" if isinstance(value, dict) else "-"
         if isinstance(item, (dict, list)) and item:
             yield indent + label
             yield from _outline(item, indent + "  ")

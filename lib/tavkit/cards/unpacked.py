@@ -15,6 +15,11 @@ from tavkit.cards.names import Names, slug
 
 INDEX, FILES, PORTRAIT = "card.yaml", "files", "portrait"
 MARK = "_unpacked"
+# Where `split` puts texts.
+TEXT_FILES = (
+    *(f"{key}.md" for key in fields.PROSE),
+    *(f"{folder}/*.md" for folder in (*fields.GREETINGS, "lore", "texts")),
+)
 _FILE = "$file"
 _LONG = 400  # Characters, for a text that has no file by right.
 _NOT_FOR_A_FILE = "^\ufeff|[\0\ud800-\udfff]"
@@ -120,8 +125,7 @@ def _text(data: bytes, newline: Any, path: str) -> str:
     try:
         text = decode(data)
     except TavError as error:
-        error.place = f"{path}, {error.place}"
-        raise
+        raise error.inside(path) from None
     if newline == "exact":
         return text.removesuffix("\n")
     text = text.replace("\r\n", "\n").removesuffix("\n")

@@ -44,13 +44,18 @@ def read_cards(path: str, report: Report) -> Iterator[Json]:
             yield from (package.card for package in packages(file, report))
 
 
-def card_paths(paths: Iterable[str], report: Report, *, skip: str | None = None) -> list[str]:
-    """The files and unpacked cards at these paths, in order, without those in the folder `skip`."""
+def card_paths(
+    paths: Iterable[str], report: Report, *, skip: str | None = None, also: Iterable[str] = ()
+) -> list[str]:
+    """The files and unpacked cards at these paths, in order, without those in the folder `skip`.
+
+    `also` are further extensions to take from a folder.
+    """
     found: list[str] = []
     skipped = skip and os.path.realpath(skip)
     for path in paths:
         if path != "-" and os.path.isdir(path):
-            found += _walk(path, skipped, report)
+            found += _walk(path, skipped, {*EXTENSIONS, *also}, report)
         else:
             found.append(path)
     return found
@@ -67,11 +72,14 @@ def packages(path: str, report: Report) -> Generator[Package, None, None]:
             path, found = folder, iter([card_folders.read(folder, report)])
         else:
             found = _read(stack.enter_context(files.reading(path)), path, report)
+        package = None
         for package in found:
             if package.card["_source"] is not package.document.get("_source"):
                 package.card["_source"]["path"] = path if path == "-" else os.path.abspath(path)
             _check_extension(path, package.container, report)
             yield package
+        if package is None and os.path.isfile(path):  # An empty stream is no fault.
+            raise TavError("holds no card")
 
 
 @contextmanager
@@ -164,7 +172,7 @@ def _check_extension(path: str, container: str, report: Report) -> None:
         report(Finding("wrong-extension", message))
 
 
-def _walk(folder: str, skipped: str | None, report: Report) -> Iterator[str]:
+def _walk(folder: str, skipped: str | None, wanted: set[str], report: Report) -> Iterator[str]:
     with surviving(report, folder):
         if unpacked_folder(folder):
             yield folder
@@ -174,9 +182,16 @@ def _walk(folder: str, skipped: str | None, report: Report) -> Iterator[str]:
         for row in found:
             if row.is_dir(follow_symlinks=False):
                 if os.path.realpath(row.path) != skipped:
-                    yield from _walk(row.path, skipped, report)
-            elif row.is_file() and (extension(row.name) in EXTENSIONS or holds_a_card(row.path)):
+                    yield from _walk(row.path, skipped, wanted, report)
+            elif row.is_file() and (extension(row.name) in wanted or holds_a_card(row.path)):
                 yield row.path
+
+
+def is_plain_picture(path: str) -> bool:
+    if not os.path.isfile(path) or holds_a_card(path):
+        return False
+    with files.reading(path) as stream:
+        return reading.container_of(stream) not in (*_TEXT, "zip")
 
 
 def holds_a_card(path: str) -> bool:

@@ -5,19 +5,25 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from glob import glob
 
 from tavkit import files
-from tavkit.base import jsonio, yamlio
-from tavkit.base.errors import Report, TavError, ignore, naming
+from tavkit.base import jsonio
+from tavkit.base.errors import Finding, Report, TavError, ignore, naming
 from tavkit.base.jsonio import Json
-from tavkit.cards import images, layout, placing, unpacked
+from tavkit.cards import images, layout, placing, spelling, unpacked
 from tavkit.cards.package import PIECE, Blob, Package, digest, head, packaged
 from tavkit.cards.specs import as_spec
 from tavkit.cards.unpacked import FILES, INDEX, PORTRAIT
 
 
 def read(folder: str, report: Report) -> Package:
-    document, _ = unpacked.join(_index(folder), partial(_read, folder))
+    document, known = unpacked.join(_index(folder), partial(_read, folder))
+    used = {os.path.normpath(path) for path, _ in known.values()}
+    present = (path for wanted in unpacked.TEXT_FILES for path in glob(wanted, root_dir=folder))
+    for path in sorted(set(present) - used):
+        message = f"is no part of the card until {INDEX} points to it with $file"
+        report(Finding("unused-text", message, pointer=path))
     portrait = next(iter(_portraits(folder)), None)
     image = partial(_pieces, _inside(folder, portrait)) if portrait else None
     members: dict[str, Blob] = {
@@ -85,10 +91,7 @@ def _create(folder: str, card: Json, blobs: dict[str, Blob]) -> None:
 
 def _index(folder: str) -> Json:
     with naming(os.path.join(folder, INDEX)):
-        index = yamlio.loads(_read(folder, INDEX))
-        if not isinstance(index, dict):
-            raise TavError("is not a card: it has no named fields")
-        return index
+        return spelling.one_from_yaml(_read(folder, INDEX))
 
 
 def _portraits(folder: str) -> list[str]:

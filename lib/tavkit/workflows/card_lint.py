@@ -10,6 +10,7 @@ from tavkit.cards import png
 from tavkit.cards.package import Package
 from tavkit.cards.repair import InvalidField
 from tavkit.cards.rules import RULES, Rule, fixed, lint
+from tavkit.cards.unpacked import INDEX
 from tavkit.engines.js import shared_engine
 from tavkit.templates.lint import card_findings
 from tavkit.workflows import card_changes
@@ -62,8 +63,15 @@ def fix(
 
 def only_cards(paths: Iterable[str]) -> list[str]:
     """The cards among any files. A file of an unpacked card stands for that card."""
-    found = (_owner(path) or (path == "-" or holds_a_card(path)) * path for path in paths)
+    found = (_owner(path) or (path if path == "-" or holds_a_card(path) else "") for path in paths)
     return list(dict.fromkeys(filter(None, found)))
+
+
+def in_one_file(finding: Finding) -> Finding:
+    """An annotation needs a file, so card.yaml stands for an unpacked card."""
+    if not os.path.isdir(finding.file):
+        return finding
+    return finding._replace(file=os.path.join(finding.file, INDEX))
 
 
 def _owner(path: str) -> str | None:
