@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import click
 
+from tavkit import files
 from tavkit.base.errors import Finding, Report, surviving
 from tavkit.base.jsonio import Json
 from tavkit.cards.package import Package
-from tavkit.workflows.card_files import opened, with_files
+from tavkit.workflows.card_files import is_plain_picture, opened, with_files
 
 from . import cards_views as views
 from . import messages, options
@@ -28,18 +29,20 @@ def show(paths: list[str], full: bool) -> None:
     $ tav card show mira.png
     $ git config diff.card.textconv "tav card show --full"
     """
-    from tavkit.cards.summary import in_full, summary
+    from tavkit.cards.summary import in_full, short_digest, summary
 
     def describe(package: Package, _: Report) -> Json | str:
         with with_files(package, if_reachable=True) as whole:
             return in_full(whole) if full else summary(whole)
 
-    described = each_card(listed(paths), describe)
-    if full:
-        for text in described:
-            write(str(text))
+    if not full:
+        emit(each_card(listed(paths), describe), view=views.summary)
+    elif len(paths) == 1 and is_plain_picture(paths[0]):
+        # Git gives up a whole diff or log if its textconv fails on one picture.
+        write(f"a picture without a card: {short_digest(lambda: [files.read_bytes(paths[0])])}\n")
     else:
-        emit(described, view=views.summary)
+        for text in each_card(listed(paths), describe):
+            write(str(text))
 
 
 @click.command(cls=Command, formats=LINT_FORMATS)
@@ -79,7 +82,9 @@ def lint(
             is_trouble = finding.code == card_lint.UNREADABLE and finding.code not in ignored
             if is_trouble:
                 report(finding)
-            if not (is_trouble and chosen_format() == "table"):
+            if chosen_format() == "github":
+                yield card_lint.in_one_file(finding)
+            elif not (is_trouble and chosen_format() == "table"):
                 yield finding
 
     emit_findings(each_file(found, findings, writes=fix), strict=strict, ignore=ignored)
@@ -135,11 +140,12 @@ def dedupe(paths: list[str], unique: bool, newest: bool, similarity: float) -> N
     $ tav card dedupe library/
     $ tav card dedupe library/ --unique | tav card export --to png -d tidy/
     """
-    from tavkit.workflows.card_dedupe import surveyed, traits_of
+    from tavkit.workflows.card_dedupe import distinct, surveyed, traits_of
 
     if newest and not unique:
         raise click.UsageError("--newest goes with --unique.")
-    with surveyed(each_file(listed(paths), traits_of), similarity, messages.report) as library:
+    cards = each_file(distinct(listed(paths)), traits_of)
+    with surveyed(cards, similarity, messages.report) as library:
         if unique:
             emit(library.keepers(newest=newest))
         else:

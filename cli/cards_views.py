@@ -4,7 +4,7 @@ import textwrap
 from typing import TYPE_CHECKING
 
 from tavkit.base.jsonio import Json
-from tavkit.base.text import one_line, printable
+from tavkit.base.text import amount, one_line, printable
 
 from .output import has_colour, styled
 
@@ -20,14 +20,16 @@ _SIGNS = {"-": ("red", "[-{}-]"), "+": ("green", "{{+{}+}}")}
 
 def summary(card: Json) -> str:
     byline = f"  by {card['creator']}" if card["creator"] else ""
-    entries = "{entries} entries, {enabled_entries} enabled, {constant_entries} constant"
-    pictures = ["portrait"] * card["portrait"] + [f"{card['assets']} assets"] * bool(card["assets"])
+    entries = amount(card["entries"], "entry", "entries")
+    entries += f", {card['enabled_entries']} enabled, {card['constant_entries']} constant"
+    pictures = ["portrait"] if card["portrait"] else []
+    pictures += [amount(card["assets"], "asset")] if card["assets"] else []
     facts = {
         "file": f"{card['path']} ({card['container']}, {card['spec']})",
         "version": card["character_version"],
         "tags": ", ".join(card["tags"]),
         "greetings": str(card["greetings"]),
-        "lorebook": card["entries"] and entries.format(**card),
+        "lorebook": card["entries"] and entries,
         "pictures": ", ".join(pictures),
         "uses": ", ".join(card["uses"]),
     }

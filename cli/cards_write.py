@@ -68,9 +68,10 @@ def export(
         return
     if output or not to:
         raise click.UsageError("-d goes with --to, and without -o.")
-    shelf = Shelf(directory, _target(None, to, spec, avatar, no_assets), replace=force)
-    written = each_card(listed(paths, skip=directory), shelf.add, writes=True)
-    emit(written, columns=("name", "path", "status"))
+    found = listed(paths, skip=directory)
+    target = _target(None, to, spec, avatar, no_assets)
+    shelf = Shelf(directory, target, replace=force, inputs=found)
+    emit(each_card(found, shelf.add, writes=True), columns=("name", "path", "status"))
 
 
 @click.command(cls=Command, formats=())

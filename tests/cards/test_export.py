@@ -172,3 +172,26 @@ def test_eight_writers_into_one_folder_lose_no_card(tav):
     for process in [tav.start("card", "export", p, "--to", "json", "-d", "out") for p in paths]:
         process.communicate()
     assert sorted(row["data"]["name"] for row in tav("card", "import", "out")) == list("01234567")
+
+
+def test_force_never_replaces_a_card_that_is_still_to_be_read(tav):
+    tav.write("lib/x.json", card(name="Text"))
+    tav.write("lib/x.png", make.png_card(card(name="Picture")))
+    written = tav("card", "export", "lib", "--to", "png", "-d", "lib", "--force")
+    names = {row["path"]: tav("card", "import", row["path"])[0]["data"]["name"] for row in written}
+    assert names == {"lib/x-2.png": "Text", "lib/x.png": "Picture"}
+
+
+def test_a_rerun_in_the_folder_of_its_sources_adds_nothing(tav):
+    tav.write("lib/x.json", card())
+    tav("card", "export", "lib", "--to", "png", "-d", "lib")
+    again = tav("card", "export", "lib", "--to", "png", "-d", "lib")
+    assert {(row["path"], row["status"]) for row in again} == {("lib/x.png", "unchanged")}
+
+
+def test_members_keep_names_that_only_a_file_system_would_mind(tav):
+    members = {".meta": b"1", "x_meta/a: b?.json": b"2", "A.txt": b"3", "a.txt": b"4"}
+    source = tav.write("a.charx", make.archive({"card.json": card(), "C:/x": b"5"} | members))
+    written = members_of(exported(tav, source, "b.charx")[0])
+    del written["card.json"]
+    assert written == members | {"C_/x": b"5"}

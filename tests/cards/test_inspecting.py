@@ -1,12 +1,14 @@
+import base64
 import json
 import random
 import shlex
+import subprocess
 
 import pytest
 
 import card_making as make
 from card_making import PROSE, asset, book, card, entry
-from running import ROOT, parse_lines, to_bytes
+from running import ROOT, TAV, parse_lines, to_bytes
 from tavkit.base import yamlio
 from tavkit.base.errors import ignore
 from tavkit.cards.rules import RULES
@@ -32,10 +34,12 @@ FAULTS = {
     "raw-chunk": make.png(make.chunk(b"tEXt", b"ccv3\0" + to_bytes(card()))),
     "bad-crc": pixel_crc(),
     "broken-chunk": make.png(make.chunk(b"tEXt", b"ccv3\0e30"), make.text("chara", card())),
+    "not-utf8": make.png(make.chunk(b"tEXt", b"chara\0" + base64.b64encode(b'{"name": "\xc9"}'))),
     "truncated-image": make.png_card()[:-5],
     "repeated-chunk": make.png(make.text("ccv3", card()) * 2),
     "chunks-disagree": make.png(make.text("chara", card(name="O")), make.text("ccv3", card())),
     "wrong-extension": make.png_card(),
+    "unused-text": json.dumps({"_unpacked": {}} | card()),
     "wrong-spec": card() | {"spec": "v9"},
     "wrong-type": card(tags="a, b"),
     "wrong-position": lore(entry(position=4)),
@@ -64,7 +68,12 @@ FAULTS = {
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.code)
 def test_each_rule_finds_its_fault_and_its_fix_mends_it(rule, tmp_path):
     path = tmp_path / ("card.json" if rule.code == "wrong-extension" else "card")
-    path.write_bytes(to_bytes(FAULTS[rule.code]))
+    if rule.code == "unused-text":
+        path.mkdir()
+        (path / "card.yaml").write_text(FAULTS[rule.code])
+        (path / "scenario.md").write_text("A quay.")
+    else:
+        path.write_bytes(to_bytes(FAULTS[rule.code]))
     found = [(f.code, f.severity, f.file) for f in card_lint.findings(str(path))]
     assert found == [(rule.code, rule.severity, str(path))]
     card_lint.fix(str(path), (), ignore)
@@ -138,7 +147,7 @@ def test_show_gives_sizes_and_what_a_card_uses(tav):
     sizes = {"description": len(PROSE), "first_mes": 19, "character_book": 19, "extensions": 2}
     assert summary["sizes"] == sizes
     shown = tav.on_terminal("card", "show", "a.charx", env={"NO_COLOR": "1"})
-    assert shown.startswith("M\\u001b\n") and "1 entries, 1 enabled" in shown
+    assert shown.startswith("M\\u001b\n") and "1 entry, 1 enabled" in shown
 
 
 def test_the_full_text_changes_by_the_line_and_not_with_the_path(tav):
@@ -225,3 +234,42 @@ def test_settings_that_an_editor_spelled_out_make_no_version(tav):
     tav.write("c.json", lore(spelled | {"extensions": settings | {"probability": 50}}))
     groups = [(g["kind"], g["keep"], g["others"][0]["path"]) for g in tav("card", "dedupe", ".")]
     assert groups == [("duplicate", "./a.json", "./b.json"), ("version", "./c.json", "./a.json")]
+
+
+def test_a_placeholder_never_wins_over_a_portrait(tav):
+    tav("card", "export", "-o", "a.png", stdin=card())
+    tav.write("longer-name.png", make.png_card())
+    [group] = tav("card", "dedupe", ".")
+    assert group["keep"] == "./longer-name.png"
+    assert group["others"][0]["differences"] == ["lacks the portrait"]
+
+
+def test_git_diffs_cards_also_beside_a_plain_picture(tav):
+    def git(*words):
+        textconv = f"diff.card.textconv={shlex.quote(TAV)} card show --full"
+        command = ["git", "-c", textconv, *words]
+        return subprocess.check_output(command, cwd=tav.cwd, env=tav.env, text=True)
+
+    tav.write(".gitattributes", "*.png diff=card\n")
+    tav.write("logo.png", make.image(1))
+    tav.write("mira.png", make.png_card())
+    git("init", "-q")
+    git("add", ".")
+    tav.write("logo.png", make.image(2))
+    tav.write("mira.png", make.png_card(card(name="Vera")))
+    shown = git("diff")
+    assert "-  name: Mira\n+  name: Vera\n" in shown and "+a picture without a card" in shown
+
+
+def test_an_annotation_for_an_unpacked_card_names_a_file(tav):
+    tav("card", "unpack", "-", "mira", stdin=card(name="Mira?"))
+    said = tav.run("card", "lint", "mira", "--format", "github").stdout
+    assert said.startswith(b"::warning file=mira/card.yaml,")
+
+
+def test_a_file_is_no_duplicate_of_itself(tav):
+    path = tav.write("lib/mira.png", make.png_card())
+    path.with_name("a.png").symlink_to(path)
+    assert tav("card", "dedupe", "lib", "lib/mira.png") == []
+    [kept] = tav("card", "dedupe", "lib", "--unique")
+    assert kept["_source"]["path"] == str(path)

@@ -3,6 +3,7 @@
 A copy gives way only to a keeper that has all of its assets. Otherwise it is a version.
 """
 
+import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -98,21 +99,29 @@ class Library:
         return (group[0].card() for group in (self.versions if newest else self.copies))
 
 
+def distinct(paths: Iterable[str]) -> list[str]:
+    """Each file once, and not by a link if that can be helped: a file is no copy of itself."""
+    found: dict[str, str] = {}
+    for path in paths:
+        real = os.path.realpath(path)
+        if real not in found or os.path.islink(found[real]):
+            found[real] = path
+    return list(found.values())
+
+
 def traits_of(path: str, report: Report) -> Iterator[tuple[Traits, bytes]]:
     """The traits and the record of each card in a file."""
     for package in packages(path, report):
         card, content = package.card, likeness.authored(package.card)
-        names = (
-            origin_of(package, path),
-            card["data"]["name"],
-            str(card["_source"].get("container")),
+        traits = Traits(
+            path=origin_of(package, path),
+            name=card["data"]["name"],
+            container=str(card["_source"].get("container")),
+            key=likeness.content_key(content),
+            age=likeness.age_key(card, content),
+            sketch=likeness.sketch(card),
         )
-        marks = (
-            likeness.content_key(content),
-            likeness.age_key(card, content),
-            likeness.sketch(card),
-        )
-        yield Traits(*names, *marks), jsonio.dumps(card)
+        yield traits, jsonio.dumps(card)
 
 
 @contextmanager

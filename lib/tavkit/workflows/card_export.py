@@ -3,7 +3,7 @@
 import filecmp
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, NamedTuple
 
@@ -73,8 +73,12 @@ class Shelf:
     A name that is taken gets a number. A rerun finds its earlier files, and leaves them alone.
     """
 
-    def __init__(self, folder: str, target: Target, *, replace: bool = False) -> None:
+    def __init__(
+        self, folder: str, target: Target, *, replace: bool = False, inputs: Iterable[str] = ()
+    ) -> None:
+        """Even with `replace`, one of the `inputs` gives way only to the card that it holds."""
         self.folder, self.target, self.replace = folder, target, replace
+        self.inputs = set(map(os.path.realpath, inputs)) if replace else set()
         self.names = Names()
         self.passed: dict[str, list[str]] = {}  # For each wanted name, the files of other cards.
         with naming(folder):
@@ -83,13 +87,13 @@ class Shelf:
     def add(self, package: Package, report: Report) -> Json:
         """Write a card, and say where it went."""
         wanted = f"{stem(package.card)}.{self.target.container}"
+        source = package.card["_source"].get("path")
         draft = files.scratch_for(os.path.join(self.folder, wanted))
         with naming(self.folder), files.claimed(draft) as out:
             export(package, out, self.target, report)
             out.flush()
             with files.locked(self.folder):
-                path, status = self._place(draft, wanted)
-        source = package.card["_source"].get("path")
+                path, status = self._place(draft, wanted, source)
         return {
             "name": package.card["data"]["name"],
             "source": source,
@@ -97,19 +101,29 @@ class Shelf:
             "status": status,
         }
 
-    def _place(self, draft: str, wanted: str) -> tuple[str, str]:
+    def _place(self, draft: str, wanted: str, source: object) -> tuple[str, str]:
+        own = os.path.realpath(str(source)) if os.path.isfile(str(source)) else ""
+        if os.path.dirname(own) == os.path.realpath(self.folder) and _is_copy(draft, own):
+            return os.path.join(self.folder, os.path.basename(own)), "unchanged"
         passed = self.passed.setdefault(wanted, [])
         fresh = (os.path.join(self.folder, self.names.claim(wanted)) for _ in itertools.count())
         for path in itertools.chain(list(passed), fresh):
-            if os.path.isfile(path) and filecmp.cmp(draft, path, shallow=False):
+            if _is_copy(draft, path):
                 passed[:] = [other for other in passed if other != path]
                 return path, "unchanged"
-            if not os.path.lexists(path) or (self.replace and not os.path.isdir(path)):
+            if not os.path.lexists(path) or self._may_replace(os.path.realpath(path), own):
                 break
             if path not in passed:
                 passed.append(path)
         os.replace(draft, path)
         return path, "written"
+
+    def _may_replace(self, path: str, own: str) -> bool:
+        return self.replace and not os.path.isdir(path) and (path == own or path not in self.inputs)
+
+
+def _is_copy(draft: str, path: str) -> bool:
+    return os.path.isfile(path) and filecmp.cmp(draft, path, shallow=False)
 
 
 def stem(card: Json) -> str:
