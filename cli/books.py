@@ -1,5 +1,6 @@
 """The `lore` commands that work on files: import, export and patch."""
 
+import os
 from collections.abc import Iterator
 
 import click
@@ -23,6 +24,7 @@ def import_(paths: list[str]) -> None:
     """Print lorebooks as SillyTavern World Info.
 
     Reads World Info, character_book, lorebook_v3, NovelAI, Agnai and Risu, and the book in a card.
+    Folders are searched.
 
     $ tav lore import mira.png | jq '.entries[].comment'
     """
@@ -92,7 +94,7 @@ def patch(
         return book_changes.patch(book, filters, operations, assignments)
 
     def rewritten() -> Iterator[Json]:
-        for ref in paths:
+        for ref in _listed(paths):
             with surviving(report):
                 path = inputs.locate(ref, Config(), "book", "card")
                 yield {"path": path, "changed": rewrite(path, change, report, dry_run=dry_run)}
@@ -103,9 +105,18 @@ def patch(
         emit(map(change, _each_book(paths)))
 
 
+def _listed(paths: list[str]) -> list[str]:
+    """The paths, with each folder replaced by the books and cards in it."""
+    if not any(map(os.path.isdir, paths)):
+        return paths
+    from tavkit.workflows.card_files import card_paths
+
+    return card_paths(paths, report, also=["lorebook"])
+
+
 def _each_book(paths: list[str]) -> Iterator[Json]:
     config = Config()
-    for path in paths:
+    for path in _listed(paths):
         with surviving(report):
             yield from (book for _, book in inputs.read_books(path, config, report))
 

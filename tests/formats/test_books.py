@@ -200,3 +200,40 @@ def test_novelais_book_is_read_from_its_picture(tav):
     assert [(row["key"], row["content"]) for row in book["entries"].values()] == [
         (["lamp"], "Lit.")
     ]
+
+
+@pytest.mark.parametrize("assignment", ["disable=False", "order=five", "sticky=yes"])
+def test_a_value_of_the_wrong_type_is_refused(assignment):
+    with pytest.raises(TavError, match=f"entry 7: /{assignment.partition('=')[0]}: must be"):
+        book_changes.patch(books.to_world_info(BOOK, ignore), [], [], [assignment])
+
+
+def test_filters_and_texts_are_taken_as_they_are_meant():
+    book = {"entries": {"0": {"uid": 0}}}
+    changed = book_changes.patch(book, ["constant=False"], [], ["group=1.10"])
+    assert changed["entries"] == {"0": {"uid": 0, "group": "1.10"}}
+
+
+@pytest.mark.parametrize("indent", [4, "\t"])
+def test_a_patched_file_keeps_its_layout(tav, indent):
+    rows = books.from_world_info(books.to_world_info(BOOK, ignore), "risu", ignore)["data"]
+    for document in (BOOK, rows):
+        text = json.dumps(document, indent=indent) + "\n"
+        path = tav.write("book.json", text)
+        tav("lore", "patch", path, "--where", "key=gull", "--set", "content=Shy.", "--in-place")
+        assert path.read_text() == text.replace("It is loud.", "Shy.")
+
+
+def test_a_folder_of_books_is_searched(tav):
+    tav.write("lib/a.json", BOOK)
+    tav.write("lib/deep/b.lorebook", FOREIGN["novelai"])
+    tav.write("lib/notes.txt", "Not a book.")
+    assert len(tav("lore", "import", "lib")) == 2
+    done = tav("lore", "patch", "lib", "--set", "order=7", "--in-place")
+    assert [row["path"] for row in done if row["changed"]] == ["lib/a.json", "lib/deep/b.lorebook"]
+
+
+def test_one_entry_is_counted_in_the_singular():
+    noted = []
+    books.from_world_info({"entries": {"0": {"uid": 0, "sticky": 2}}}, "agnai", noted.append)
+    assert [finding.message for finding in noted] == ["agnai cannot hold `sticky`, set in 1 entry"]

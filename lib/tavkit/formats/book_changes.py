@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tavkit.base import jsonio, patching
+from tavkit.base import jsonio, patching, shapes
 from tavkit.base.errors import TavError, naming
 from tavkit.base.jsonio import Json
 from tavkit.formats.character_book import WORLD_INFO_KEYS, entry_defaults
@@ -19,17 +19,29 @@ def _numeric(compare: Callable[[float, float], bool]) -> Callable[[Any, str], bo
     return lambda value, wanted: type(value) in (int, float) and compare(value, float(wanted))
 
 
+def _equals(value: Any, wanted: str) -> bool:
+    return _as_text(value) == (wanted.lower() if isinstance(value, bool) else wanted)
+
+
 # Each also has a negation, with "!" in front. Longer signs come first.
 _TESTS: dict[str, Callable[[Any, str], bool]] = {
     "<=": _numeric(operator.le),
     ">=": _numeric(operator.ge),
     "<": _numeric(operator.lt),
     ">": _numeric(operator.gt),
-    "=": lambda value, wanted: _as_text(value) == wanted,
+    "=": _equals,
     "~": lambda value, wanted: wanted.casefold() in _as_text(value).casefold(),
 }
 _FILTER = rf"(?s)\s*(\w+)\s*(!?)({'|'.join(_TESTS)})=?\s*(.*)"
-_ABSENT = {"disable": False, "order": 100, "position": 0}
+_ABSENT = entry_defaults() | {"disable": False, "order": 100, "position": 0}
+# A changed field is checked, because to SillyTavern the text "False" is true.
+_SHAPE: Json = {
+    **{key: type(value) for key, value in _ABSENT.items() if isinstance(value, (bool, str))},
+    **{key: shapes.NUMBER for key, value in _ABSENT.items() if type(value) is int},
+    **dict.fromkeys(("scanDepth", "sticky", "cooldown", "delay"), shapes.NUMBER),
+    **dict.fromkeys(("caseSensitive", "matchWholeWords", "useGroupScoring"), bool),
+    "delayUntilRecursion": (bool, int),
+}
 
 
 def patch(
@@ -46,14 +58,17 @@ def patch(
         raise TavError("the patch leaves no book")
     known = WORLD_INFO_KEYS.union(["characterFilter"], *entries.values())
     tests = [_test(text, known) for text in filters]
-    for assignment in assignments:
-        if not assignment.startswith("/"):
-            _check_field(patching.parse_assignment(assignment)[0][0], known)
+    named = [patching.parse_assignment(text)[0][0] for text in assignments if text[:1] != "/"]
+    for field in named:
+        _check_field(field, known)
     changed = {}
     for uid, entry in entries.items():
         if all(test(entry) for test in tests):
             with naming(place=f"entry {uid}"):
-                changed[uid] = patching.patched(entry, operations, assignments)
+                # What replaces a text is text, also in an entry that lacks the field.
+                blanks = {key: "" for key in named if _SHAPE.get(key) is str and key not in entry}
+                changed[uid] = patching.patched(entry | blanks, operations, assignments)
+                _check_changes(entry, changed[uid])
     return book | {"entries": entries | changed}
 
 
@@ -82,7 +97,7 @@ def _test(text: str, known: set[str]) -> Callable[[Json], bool]:
     _check_field(field, known)
     if sign[0] in "<>" and not re.fullmatch(r"-?\d+(\.\d+)?", wanted):
         raise TavError(f"{text!r} needs a number after {sign}")
-    absent = (entry_defaults() | _ABSENT).get(field)
+    absent = _ABSENT.get(field)
 
     def test(entry: Json) -> bool:
         value = entry.get(field, absent)
@@ -90,6 +105,11 @@ def _test(text: str, known: set[str]) -> Callable[[Json], bool]:
         return any(_TESTS[sign](item, wanted) for item in items) != bool(negated)
 
     return test
+
+
+def _check_changes(old: Json, new: Any) -> None:
+    shapes.check(new, dict)
+    shapes.check({key: value for key, value in new.items() if value != old.get(key)}, _SHAPE)
 
 
 def _check_field(field: str, known: set[str]) -> None:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from tavkit.base import shapes
 from tavkit.base.errors import Finding, Report
 from tavkit.base.jsonio import Json, pointer
+from tavkit.base.text import amount
 from tavkit.formats.character_book import entry_defaults, split_keys
 
 
@@ -89,7 +90,8 @@ def write(name: str, book: Json, report: Report) -> Json:
     rows = about.pop("folders", []) + [_write_entry(name, entry) for entry in entries]
     lost = Counter(field for entry in entries for field in _lost(dialect, entry))
     for field, count in lost.items():
-        report(Finding("not-kept", f"{name} cannot hold `{field}`, which {count} entries set"))
+        where = amount(count, "entry", "entries")
+        report(Finding("not-kept", f"{name} cannot hold `{field}`, set in {where}"))
     return about | {dialect.rows: rows}
 
 
