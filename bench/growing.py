@@ -74,4 +74,5 @@ def _story(tav, times, prose):
     with opened("tale", Config(tav.env), print, write=True) as session:
         for number in range(FLOORS * times):
             stage.add(session, ("user", "assistant")[number % 2], prose(40))
+    tav("story", "regen", "--story", "tale")
     tav("story", "export", "--story", "tale", "-o", "tale.zst", "--force")
