@@ -13,7 +13,8 @@ _SHAPE = {"placement": int, "depth": int} | dict.fromkeys(_VIEWS, bool)
 def apply_scripts(scene: Scene, chosen: Json) -> Json:
     """`chosen` has fields that beat the scene's."""
     shapes.check(scene.record, _SHAPE)
-    asked = {"text": "", "placement": AI_OUTPUT} | shapes.without_nulls(scene.record) | chosen
+    asked: Json = {"text": "", "placement": AI_OUTPUT}
+    asked |= shapes.without_nulls(scene.record) | chosen
     views = {view: asked.get(view, False) for view in _VIEWS}
     scripts = Scripts(Macros(scene))
     text = scripts.apply(asked["text"], asked["placement"], depth=asked.get("depth"), **views)
