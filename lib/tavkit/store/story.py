@@ -76,25 +76,27 @@ def set_draft(db: Connection, story_id: str, layer: int | None) -> None:
 
 def ancestors(db: Connection, floor: int) -> list[int]:
     """A floor's line, from floor 0 to itself."""
-    query = """WITH RECURSIVE line(id) AS (
-        VALUES (?) UNION ALL SELECT parent FROM story_floors JOIN line USING (id) WHERE number > 0
-    ) SELECT json_group_array(id) FROM line"""
-    return sorted(jsonio.loads_fast(db.execute(query, (floor,)).fetchone()[0]))
+    query = """SELECT json_group_array(id), json_group_array(parent) FROM story_floors
+        WHERE tree = (SELECT tree FROM story_floors WHERE id = :floor) AND +id <= :floor"""
+    # Twice as fast as a recursive query, which looks each floor up.
+    parents = dict(zip(*_columns(db, query, {"floor": floor}), strict=True))
+    line = [floor]
+    while floor := parents.get(floor, 0):
+        line.append(floor)
+    return line[::-1]
 
 
 def view(db: Connection, story_id: str, at: int | None = None) -> View:
     """What a story knows at its head, or would know at another floor."""
     story = get(db, story_id)
     floors = ancestors(db, at or story.head)
-    # Every turn reads these, and columns come several times faster than rows.
     query = """SELECT json_group_array(floor), json_group_array(layer), json_group_array(writer)
-        FROM (SELECT * FROM story_pins WHERE tree = ? ORDER BY floor, layer)"""
-    columns = map(jsonio.loads_fast, db.execute(query, (story.tree,)).fetchone())
-    line, sees = set(floors), story.sees
+        FROM (SELECT * FROM story_pins WHERE tree = :tree ORDER BY floor, layer)"""
+    line, own = set(floors), story.serial
     pinned = [
         layer
-        for floor, layer, writer in zip(*columns, strict=True)
-        if floor in line and sees(writer, layer)
+        for floor, layer, writer in zip(*_columns(db, query, {"tree": story.tree}), strict=True)
+        if floor in line and (writer == own or story.sees(writer, layer))
     ]
     return View(story.id, story.tree, floors[-1], floors, floors + pinned)
 
@@ -132,6 +134,11 @@ def all_pins(db: Connection, story: Story) -> dict[int, list[Pin]]:
         if story.sees(writer, layer):
             pinned.setdefault(floor, []).append((layer, bool(by_hand)))
     return pinned
+
+
+def _columns(db: Connection, query: str, values: Json) -> list[list[int]]:
+    """Every turn reads whole tables, and arrays come several times faster than rows."""
+    return [jsonio.loads_fast(array) for array in db.execute(query, values).fetchone()]
 
 
 def _story(row: Sequence[Any]) -> Story:

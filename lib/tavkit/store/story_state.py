@@ -1,6 +1,7 @@
 """What layers wrote besides memory, and the copies of files that a story keeps."""
 
 from collections.abc import Iterator
+from itertools import count
 from sqlite3 import Connection
 from typing import Any
 
@@ -19,17 +20,21 @@ def write(db: Connection, tree: str, layer: int, writes: State) -> None:
 
 def read(db: Connection, view: View, kind: str = "*") -> State:
     """The last visible write of each key, oldest first. Earlier values are never loaded."""
-    ranks = {layer: rank for rank, layer in enumerate(view.layers)}
-    query = """SELECT json_group_array(layer), json_group_array(id) FROM story_writes
+    ranks = dict(zip(view.layers, count()))
+    keys = """SELECT kind, key, json_group_array(layer) FROM story_writes
         WHERE tree = ? AND kind GLOB ? GROUP BY kind, key"""
-    winners = []
-    for layers, rows in db.execute(query, (view.tree, kind)):
-        pairs = zip(jsonio.loads_fast(layers), jsonio.loads_fast(rows), strict=True)
-        if visible := [(ranks[layer], row) for layer, row in pairs if layer in ranks]:
-            winners.append(max(visible))
-    query = "SELECT kind, key, value FROM story_writes WHERE id = ?"
-    found = (db.execute(query, (row,)).fetchone() for _, row in sorted(winners))
-    return {(kind, jsonio.loads(key)): jsonio.loads(value) for kind, key, value in found if value}
+    last = """SELECT max(id), kind, key, value FROM story_writes
+        WHERE tree = ? AND kind = ? AND key = ? AND layer = ?"""
+    winners: list[tuple[Any, ...]] = []  # The rank, then the row.
+    for *key, layers in db.execute(keys, (view.tree, kind)):
+        if visible := ranks.keys() & jsonio.loads_fast(layers):
+            layer = max(visible, key=ranks.__getitem__)
+            winners.append((ranks[layer], *db.execute(last, (view.tree, *key, layer)).fetchone()))
+    return {
+        (kind, jsonio.loads(key)): jsonio.loads(value)
+        for _, _, kind, key, value in sorted(winners)
+        if value
+    }
 
 
 def by_layer(db: Connection, tree: str) -> Iterator[tuple[int, Key, Any]]:
