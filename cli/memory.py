@@ -194,7 +194,7 @@ def status(all_workspaces: bool, where: Where) -> None:
     """
     from tavkit.workflows.memory_status import status
 
-    emit(where.each(all_workspaces, lambda one: [status(one, where.config)]))
+    emit(where.each(all_workspaces, lambda one: [status(one, where.config, where.story)]))
 
 
 @memory.command()

@@ -58,6 +58,10 @@ def test_a_rollback_undoes_an_update_and_a_checkout_brings_it_back(memory, story
     assert texts(memory("list", "--kind", "note")) == ["The cellar door is open"]
 
 
+def test_status_names_the_story(tav, memory, story):
+    assert memory("status")[0]["story"] == tav.env["TAV_STORY"]
+
+
 def test_a_story_masks_credentials_and_keeps_its_plot(memory, story):
     [note] = memory("add", "The password is swordfish42, and the key ghp_" + "a1B2" * 9)
     assert note["text"] == "The password is swordfish42, and the key [masked·github-token]"

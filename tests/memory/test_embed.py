@@ -54,6 +54,14 @@ def test_a_large_scope_does_not_use_up_the_pass(memory, hybrid):
     assert [one["backlog"]["embed"] for one in memory("status", "--all-workspaces")] == [53, 0]
 
 
+def test_a_query_is_embedded_once_for_all_workspaces(memory, hybrid):
+    memory("ingest", stdin=[turn | {"workspace": place} for turn in PETS for place in ("/a", "/b")])
+    memory("embed")
+    hybrid.requests.clear()
+    assert refs(memory("search", "dog", "--all-workspaces")) == ["a1", "a1"]
+    assert len(hybrid.requests) == 1
+
+
 def test_the_pause_after_failures_doubles_up_to_a_cap(tav, memory, hybrid):
     memory("ingest", stdin=PETS)
     now, pauses = datetime.fromisoformat("2026-01-01T00:00Z"), []

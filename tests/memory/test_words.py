@@ -15,6 +15,7 @@ from tavkit.recall.words import is_question, query_terms, terms, words
         ("cafe\u0301", "café"),
         ("ＡＢＣ１２３ ｶﾀ", "abc123 カタ"),
         ("don’t", "do not"),
+        ("It’s “fine”—isn’t it…\u00a0OK", "it s fine is not it ok"),
         ("load_orders() e-mail", "load orders e mail"),
         ("ПРИВЕТ, мир", "привет мир"),
     ],

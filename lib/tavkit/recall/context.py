@@ -20,17 +20,17 @@ _REPEATED = 0.5
 
 def with_neighbours(index: Index, positions: list[int]) -> dict[int, Hit]:
     """Read the items, and link each turn with the two before and the two after it."""
-    guessed = {position + distance for position in positions for distance in range(-2, 3)}
-    items = {item.position: item for item in index.items(guessed)}
-    chosen = [items[position] for position in dict.fromkeys(positions) if position in items]
+    items = {item.position: item for item in index.items(positions)}
+    turns = [item for item in items.values() if item.kind == "turn"]
+    wanted = set(items)
+    guessed = {turn.position + distance for turn in turns for distance in _SHARES}
+    items.update((item.position, item) for item in index.items(guessed - items.keys()))
     lines = {
-        item.position: [*_beside(index, items, item, -1), *_beside(index, items, item, 1)]
-        for item in chosen
-        if item.kind == "turn"
+        turn.position: [*_beside(index, items, turn, -1), *_beside(index, items, turn, 1)]
+        for turn in turns
     }
-    wanted = {other for line in lines.values() for _, other in line}
+    wanted.update(other for line in lines.values() for _, other in line)
     items.update((item.position, item) for item in index.items(wanted - items.keys()))
-    wanted.update(item.position for item in chosen)
     hits = {position: Hit(items[position]) for position in sorted(wanted)}
     for position, line in lines.items():
         hit = hits[position]

@@ -146,4 +146,7 @@ ROLES = _words("user assistant system tool human ai bot agent model narrator")
 # Words that two tellings of one fact may differ in, and words that they may not.
 FILLERS = _words("a an the is are am be s do does that really very also 的 了 很 也 是")
 CONJUNCTIONS = _words("and or 和 与 或 と")
-NEGATIONS = _words("not no never cannot without none 不 没 沒 无 無 别 非 未 안 못 않 없")
+NEGATIONS = _words("""
+    not no never cannot without none t dont doesnt didnt cant wont isnt arent wasnt
+    不 没 沒 无 無 别 別 非 未 な ん 안 못 않 없
+""")

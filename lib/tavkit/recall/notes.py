@@ -5,7 +5,7 @@ from itertools import combinations
 from tavkit.recall import bits
 from tavkit.recall.index import Index
 from tavkit.recall.items import Item
-from tavkit.recall.lexicon import CONJUNCTIONS, FILLERS, NEGATIONS
+from tavkit.recall.lexicon import CONJUNCTIONS, FILLERS, NEGATIONS, NUMBER_WORDS
 from tavkit.recall.words import is_pair, query_terms, stem, words
 
 _COMPARED = 30
@@ -32,7 +32,8 @@ def similarity(one: str, other: str) -> float:
     if not ours or not theirs:
         return float(one == other)
     differing, shared = ours ^ theirs, ours & theirs
-    if not NEGATIONS.isdisjoint(differing) or any(map(str.isnumeric, "".join(differing))):
+    decisive = map(stem, NEGATIONS | NUMBER_WORDS)
+    if not differing.isdisjoint(decisive) or any(map(str.isnumeric, "".join(differing))):
         return 0.0
     if _is_swapped([w for w in first if w in shared], [w for w in second if w in shared]):
         return 0.0

@@ -34,14 +34,16 @@ class Query:
         self.speakers: dict[str, float] = {}  # How likely each speaker is to be the one meant.
         self.names: set[str] = set()  # The terms that name them.
         self.spoken = 0  # What the likeliest one said.
-        for name, spelled in named(text, index.labels(SPEAKER)).items():
-            if said := index.holding(SPEAKER + name):
-                self.speakers[name] = _SECOND_SPEAKER if self.speakers else 1.0
-                self.spoken = self.spoken or said
-                self.names.update(stem(word) for word in spelled if word not in ROLES)
+        # Those who speak only on other branches are left out.
+        labels = index.counts([SPEAKER + name for name in index.labels(SPEAKER)])
+        known = [label.removeprefix(SPEAKER) for label in labels]
+        for name, spelled in named(text, known).items():
+            self.speakers[name] = _SECOND_SPEAKER if self.speakers else 1.0
+            self.spoken = self.spoken or index.holding(SPEAKER + name)
+            self.names.update(stem(word) for word in spelled if word not in ROLES)
         present = set(self.words)
         is_of_oneself = present & FIRST_PERSON and not present & SECOND_PERSON
-        if is_of_oneself and not self.speakers and index.counts([SPEAKER + "user"]):
+        if is_of_oneself and not self.speakers and "user" in known:
             self.speakers["user"] = _SECOND_SPEAKER  # "Where do I live?"
 
         self.days: dict[int, float] = {}  # How near each day is to one that the query names.

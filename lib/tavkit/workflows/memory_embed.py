@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from sqlite3 import Connection
 from time import monotonic
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 
 FAILURE = "embed failure"  # The name of a mark.
 _BATCH_TEXTS = 64
+_KEPT_QUERIES = 16  # One query may be put to several workspaces, or with several filters.
 _SHORT_TEXT = 200  # Characters. No endpoint refuses so few for their length.
 
 
@@ -84,6 +85,7 @@ class QueryEmbedder(Embedder):
     def __init__(self, config: Config, report: Report) -> None:
         super().__init__(config)
         self.report, self.failed = report, False
+        self._vector = lru_cache(_KEPT_QUERIES)(self._embed_query)
 
     def closeness(self, shelf: Shelf, query: Query) -> Meaning | None:
         required = self.config.get(EMBED_REQUIRED)
@@ -92,7 +94,7 @@ class QueryEmbedder(Embedder):
         hide = masker(self.config.get(MASK), story=bool(shelf.memory.scope.story))
         text = hide(well_formed(query.in_first_person()))[: limits.EMBED_CHARACTERS]
         try:
-            [vector] = self.embed([text], monotonic() + limits.EMBED_QUERY_SECONDS)
+            vector = self._vector(text)
             self.check_width(shelf, vector)
         except TavError as error:
             if required:
@@ -103,6 +105,9 @@ class QueryEmbedder(Embedder):
         from tavkit.recall.meaning import Closeness
 
         return Closeness(vector, vectors.blocks(shelf, self.name), shelf.size)
+
+    def _embed_query(self, text: str) -> bytes:
+        return self.embed([text], monotonic() + limits.EMBED_QUERY_SECONDS)[0]
 
 
 def embed(

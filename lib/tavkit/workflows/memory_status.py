@@ -17,13 +17,15 @@ from tavkit.workflows.memory import over_capacity
 _FAILURES = {"compress": memory_compress.FAILURE, "embed": memory_embed.FAILURE}
 
 
-def status(memory: Memory, config: Config) -> Json:
+def status(memory: Memory, config: Config, story: str = "") -> Json:
+    """`story` names the story whose memory it is, since the scope knows only its tree."""
+    scope = memory.scope._replace(story=story)
     db, path, model = memory.db, store_path(config), memory_embed.Embedder(config).name
     with memory.reading() as shelf:
         counts = {f"{kind}s": shelf.holding(KIND + kind).bit_count() for kind in KINDS}
         merged = counts["notes"] - shelf.unsummarised("note").bit_count()
         return {
-            **{name: value for name, value in memory.scope._asdict().items() if value},
+            **{name: value for name, value in scope._asdict().items() if value},
             **counts,
             "notes": counts["notes"] - merged,
             "merged_notes": merged,
