@@ -1,6 +1,7 @@
 """Preferences and the model client: against the start-up floor, ruamel.yaml and OpenAI's SDK."""
 
 import sys
+import time
 
 from harness import ROOT, TAV, faster, race, within
 
@@ -87,6 +88,10 @@ def rows(bench):
         log.use(f"channel-{number % 3}", "model-1", "low")
         for _ in range(10):
             log.turn("A question. " * 20, "An answer. " * 100, tools=["bash"], result="x " * 2000)
+    # As in real use, the newest choice is later than the last write to the other logs.
+    latest = SessionLog(bench.folder / "dsh", "session-latest", start=int(time.time() * 1000))
+    latest.use("channel-0", "model-1", "low")
+    latest.turn("A question.", "An answer.")
     use, learn = bench.job(TAV, "prefs", "use", "channel-1"), bench.job(TAV, "prefs", "learn")
     yield within(
         "prefs use, 300 logs seen", *race(use, learn), "prefs learn, which reads all", None
