@@ -3,6 +3,7 @@
 import sys
 import tempfile
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
@@ -45,14 +46,7 @@ _target_options = options.together(
 @click.option("-d", "--directory", type=click.Path(), help="The folder to write many cards into.")
 @_target_options
 def export(
-    paths: list[str],
-    directory: str | None,
-    output: str | None,
-    to: str | None,
-    spec: str,
-    avatar: str | None,
-    no_assets: bool,
-    force: bool,
+    paths: list[str], directory: str | None, output: str | None, force: bool, **choices: Any
 ) -> None:
     """Write cards as PNG, JSON, YAML or CHARX.
 
@@ -64,33 +58,24 @@ def export(
     $ tav card import mira.png | jq '.data.tags += ["noir"]' | tav card export -o noir.png
     """
     if directory is None:
-        _export_one(paths, output, _target(output, to, spec, avatar, no_assets), force)
+        _export_one(paths, output, _target(output, **choices), force)
         return
-    if output or not to:
+    if output or not choices["to"]:
         raise click.UsageError("-d goes with --to, and without -o.")
     found = listed(paths, skip=directory)
-    target = _target(None, to, spec, avatar, no_assets)
-    shelf = Shelf(directory, target, replace=force, inputs=found)
+    shelf = Shelf(directory, _target(None, **choices), replace=force, inputs=found)
     emit(each_card(found, shelf.add, writes=True), columns=("name", "path", "status"))
 
 
 @click.command(cls=Command, formats=())
 @click.argument("folder", type=click.Path(readable=False))
 @_target_options
-def pack(
-    folder: str,
-    output: str | None,
-    to: str | None,
-    spec: str,
-    avatar: str | None,
-    no_assets: bool,
-    force: bool,
-) -> None:
+def pack(folder: str, output: str | None, force: bool, **choices: Any) -> None:
     """Make one file of an unpacked card, with the same bytes each time.
 
     $ tav card pack mira/ -o mira.png --force
     """
-    _export_one([folder], output, _target(output, to, spec, avatar, no_assets), force)
+    _export_one([folder], output, _target(output, **choices), force)
 
 
 @click.command(cls=Command, formats=())
@@ -137,8 +122,8 @@ def _export_one(refs: Sequence[str], output: str | None, target: Target, force: 
         raise click.UsageError(f"Found {len(paths)} files. For many cards, give --to and -d.")
     with opened(paths[0], messages.report) as package:
         report = in_file(messages.report, origin_of(package, paths[0]))
-        if output not in (None, "-"):
-            card_export.export_file(package, output or "", target, report, replace=force)
+        if output and output != "-":
+            card_export.export_file(package, output, target, report, replace=force)
             return
         is_text = target.container in ("json", "yaml")
         if sys.stdout.isatty() and not is_text:

@@ -232,3 +232,9 @@ def test_a_change_may_not_bring_a_value_of_the_wrong_type(tav):
     assert fault in tav.fails("card", "edit", path, env=editor(tav, "enabled: true", "enabled: no"))
     assert path.read_bytes() == data
     assert tav(*change, "name=Vera")[0]["changed"] == ["/data/name"]
+
+
+def test_a_slip_in_an_address_costs_no_picture(tav):
+    path = tav.write("a.charx", make.rich_charx())
+    tav("card", "patch", path, "--set", "assets.1.uri=embeded://a/jyo.png", "--in-place")
+    assert members_of(path.read_bytes())["a/joy.png"] == make.image(2)

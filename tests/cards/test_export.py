@@ -195,3 +195,18 @@ def test_members_keep_names_that_only_a_file_system_would_mind(tav):
     written = members_of(exported(tav, source, "b.charx")[0])
     del written["card.json"]
     assert written == members | {"C_/x": b"5"}
+
+
+def test_a_v2_png_keeps_the_files_that_risus_extension_names(tav):
+    document = card(extensions={"risuai": {"emotions": [["joy", "__asset:1"]]}})
+    joy = b"chara-ext-asset_:1\0aGk="
+    source = tav.write("a.png", make.png(make.text("chara", document), chunk(b"tEXt", joy)))
+    data, said = exported(tav, source, "b.png", "--spec", "v2")
+    assert (b"tEXt", joy) in chunks_of(data) and not said
+
+
+def test_a_portrait_that_is_no_image_is_named(tav):
+    document = card(assets=[asset("main", "embeded://me.png", "icon")])
+    source = tav.write("a.charx", make.archive({"card.json": document, "me.png": b"text"}))
+    said = tav.fails("card", "export", source, "-o", "a.png")
+    assert "the portrait: the image cannot be read" in said and "--avatar" in said

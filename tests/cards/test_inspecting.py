@@ -273,3 +273,12 @@ def test_a_file_is_no_duplicate_of_itself(tav):
     assert tav("card", "dedupe", "lib", "lib/mira.png") == []
     [kept] = tav("card", "dedupe", "lib", "--unique")
     assert kept["_source"]["path"] == str(path)
+
+
+def test_a_regex_script_that_cannot_run_is_an_error(tav):
+    scripts = [{"findRegex": pattern} for pattern in ("/(?<=a)b/g", "/(b/g")]
+    scripts.append({"findRegex": "/{{user}}+*/", "substituteRegex": 1})
+    done = tav.run("card", "lint", stdin=card(extensions={"regex_scripts": scripts}))
+    found = [(row["code"], row["pointer"]) for row in parse_lines(done.stdout)]
+    assert found == [("invalid-regex", "/data/extensions/regex_scripts/1/findRegex")]
+    assert done.returncode == 1

@@ -4,6 +4,7 @@ import io
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import TYPE_CHECKING
 
 from tavkit.base import limits
@@ -24,7 +25,7 @@ _KINDS = {
     "avif": (4, b"ftypavi", "image/avif"),
 }
 _PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
-_PLACEHOLDER_SIZE = (400, 600)
+_SHADES = 8  # Of a placeholder.
 _PLACEHOLDER_MARK, _MARK_WITHIN = b"Comment\0tavkit placeholder", 128
 
 
@@ -67,17 +68,27 @@ def avatar(data: bytes) -> Blob:
 
 def placeholder(name: str) -> Blob:
     """A plain figure, in a colour that follows from the name."""
-    from PIL import Image, ImageDraw, PngImagePlugin
+    from PIL import ImageColor, PngImagePlugin
 
     hue = zlib.crc32(name.encode("utf-8", "replace")) % 360
-    image = Image.new("P", _PLACEHOLDER_SIZE, f"hsl({hue}, 30%, 35%)")
-    draw = ImageDraw.Draw(image)
-    for box in ((120, 140, 280, 300), (40, 330, 360, 870)):
-        draw.ellipse(box, f"hsl({hue}, 30%, 70%)")
+    shades = (ImageColor.getrgb(f"hsl({hue}, 30%, {35 + 5 * step}%)") for step in range(_SHADES))
+    image = _figure().copy()
+    image.putpalette([channel for shade in shades for channel in shade])
     notes = PngImagePlugin.PngInfo()
     notes.add(b"tEXt", _PLACEHOLDER_MARK)
     image.save(stream := io.BytesIO(), "PNG", pnginfo=notes)
     return lambda: png.picture(stream)
+
+
+@cache
+def _figure() -> "Picture":
+    """Drawn large and reduced, so that its edges take the shades between figure and ground."""
+    from PIL import Image, ImageDraw
+
+    image = Image.new("L", (1200, 1800))
+    for box in ((360, 420, 840, 900), (120, 990, 1080, 2610)):
+        ImageDraw.Draw(image).ellipse(box, _SHADES - 1)
+    return image.reduce(3)
 
 
 def _is_placeholder(blob: Blob) -> bool:

@@ -56,8 +56,13 @@ class Package(NamedTuple):
         return (icon or self.image) if self.container == "charx" else (self.image or icon)
 
     def with_card(self, card: Json) -> "Package":
-        """The package with a changed card. An asset that is no longer listed loses its file."""
+        """The package with a changed card. An asset that is no longer listed loses its file.
+
+        Not if the change also points to a file that is not there: a slip must not cost a picture.
+        """
         changed = self._replace(card=card)
+        if set(changed.missing().values()) - set(self.missing().values()):
+            return changed
         dropped = set(changed.unlisted()) - set(self.unlisted())
         return changed._replace(files=without(self.files, dropped))
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from tavkit.base import limits
-from tavkit.base.errors import Finding, Report
+from tavkit.base.errors import Finding, Report, TavError
 from tavkit.base.jsonio import Json
 from tavkit.cards import fields, images, png
 from tavkit.cards.names import Names, fits_archive, safe_part
@@ -39,9 +39,12 @@ def with_portrait(package: Package, image: Blob) -> Package:
 
 
 def portrait_only(package: Package, target: str, report: Report) -> Package:
-    """For the specs that know nothing of assets."""
-    _not_held(report, target, list(_without_icon_file(package).files))
-    return package._replace(image=package.portrait(), files={})
+    """For the specs without `assets`. In V2, Risu's extension still points to files of its own."""
+    texts = fields.strings(package.card["data"]["extensions"] if target == "V2" else {})
+    used = {member_name({"uri": text}) for _, text in texts if text.startswith(IN_PNG)}
+    kept = {name: blob for name, blob in package.files.items() if name in used}
+    _not_held(report, target, list(fields.without(_without_icon_file(package).files, kept)))
+    return package._replace(image=package.portrait(), files=kept)
 
 
 def in_png(package: Package, report: Report) -> Package:
@@ -50,9 +53,7 @@ def in_png(package: Package, report: Report) -> Package:
         _not_held(report, "PNG", ["the JPEG in front of the archive"])
     if portrait and portrait is not package.image and images.kind_of(head(portrait)) == "png":
         package = _without_icon_file(package)
-    image = (
-        images.as_png(portrait) if portrait else images.placeholder(package.card["data"]["name"])
-    )
+    image = _converted(portrait) if portrait else images.placeholder(package.card["data"]["name"])
     unlisted = package.unlisted()
     lost = [name for name in unlisted if not png.fits_keyword(name)]
     _not_held(report, "PNG", lost)
@@ -62,6 +63,14 @@ def in_png(package: Package, report: Report) -> Package:
         report(Finding("stowed", f"{message}: {', '.join(stowed)}"))
     numbers = (name for name in map(str, itertools.count(1)) if name not in package.files)
     return _renamed(package, lambda name: name if png.fits_keyword(name) else next(numbers), IN_PNG)
+
+
+def _converted(portrait: Blob) -> Blob:
+    try:
+        return images.as_png(portrait)
+    except TavError as error:
+        error.hint = "Give another with --avatar"
+        raise error.inside("the portrait") from None
 
 
 def in_archive(package: Package, report: Report) -> Package:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from tavkit.base.errors import Finding, Severity
 from tavkit.base.jsonio import Json
+from tavkit.base.protocols import JavaScript
 from tavkit.base.shapes import NUMBER, describe
 from tavkit.cards import fields, repair
 from tavkit.cards.convert import spec_of
@@ -49,6 +50,24 @@ def lint(package: Package, noted: Iterable[Finding], rules: Sequence[Rule]) -> I
     for rule in rules:
         for place, message in rule.check(package) if rule.check else ():
             yield Finding(rule.code, message, rule.severity, place)
+
+
+def script_findings(card: Json, js: JavaScript) -> Iterator[Finding]:
+    """The regex scripts that do not compile. Those with macros in their pattern cannot be told."""
+    listed = at(card, "data", "extensions", "regex_scripts")
+    if not isinstance(listed, list) or not listed:
+        return
+    from tavkit.scripts import regexes
+    from tavkit.scripts.script import Script
+
+    scripts = {n: Script(row) for n, row in enumerate(listed) if isinstance(row, dict)}
+    found = {n: one.regex(one.pattern) for n, one in scripts.items() if not one.expands_pattern}
+    for index, fault in zip(found, regexes.errors(js, list(found.values())), strict=True):
+        if fault:
+            place = f"/data/extensions/regex_scripts/{index}/findRegex"
+            yield Finding(
+                "invalid-regex", f"SillyTavern skips this script: {fault}", "error", place
+            )
 
 
 def fixed(card: Json, codes: Collection[str], rules: Sequence[Rule]) -> Json:

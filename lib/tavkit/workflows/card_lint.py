@@ -9,7 +9,7 @@ from tavkit.base.errors import Finding, Report, TavError, ignore, in_file
 from tavkit.cards import png
 from tavkit.cards.package import Package
 from tavkit.cards.repair import InvalidField
-from tavkit.cards.rules import RULES, Rule, fixed, lint
+from tavkit.cards.rules import RULES, Rule, fixed, lint, script_findings
 from tavkit.cards.unpacked import INDEX
 from tavkit.engines.js import shared_engine
 from tavkit.templates.lint import card_findings
@@ -90,7 +90,8 @@ def _lint(
     origin = origin_of(package, path)
     with with_files(package, if_reachable=True) as whole:
         own = lint(whole._replace(document=package.document), noted, rules)
-        for finding in itertools.chain(own, card_findings(package.card, shared_engine())):
+        card, js = package.card, shared_engine()
+        for finding in itertools.chain(own, script_findings(card, js), card_findings(card, js)):
             yield _named(finding)._replace(file=origin)
 
 
