@@ -95,6 +95,7 @@ def records(stream: IO[bytes], report: Report) -> Iterator[tuple[str, Any]]:
 
 def _values(stream: IO[bytes], report: Report) -> Iterator[tuple[int, Any]]:
     first = stream.readline(limits.DOCUMENT_BYTES + 1)
+    check_size(len(first))
     if json.detect_encoding(first) not in ("utf-8", "utf-8-sig"):
         stream, first = io.BytesIO(decode(_with_rest(first, stream)).encode()), b""
     rest = iter(lambda: stream.readline(limits.DOCUMENT_BYTES + 1), b"")
