@@ -84,7 +84,9 @@ def test_a_chat_and_its_branch_share_their_messages(tav, memory):
 
 def test_a_message_that_is_hidden_from_the_model_is_left_out(tav, memory):
     hidden = {"name": "Note", "is_system": True, "mes": "Mira is the murderer"}
-    assert counted(memory("ingest", tav.write("Mira.jsonl", [*CHAT, hidden]))) == {"added": 2}
+    done = tav.run("memory", "ingest", tav.write("Mira.jsonl", [*CHAT, hidden]))
+    assert counted(parse_lines(done.stdout)) == {"added": 2}
+    assert done.returncode == 0 and b"left out: 1" in done.stderr
     assert memory("search", "murderer") == []
 
 

@@ -54,10 +54,12 @@ def _file_rows(path: str, report: Report) -> Iterator[tuple[str, Any]]:
 
 def _chat_rows(path: str, rows: Rows, report: Report) -> Iterator[tuple[str, Any]]:
     session = "" if path == "-" else os.path.splitext(os.path.basename(path))[0]
+    hidden = 0
     for number, message in enumerate(read_chat(rows, report), 1):
         if path == "-" and ("_chat" in message or not session):
             session = f"{message.get('name')} {message.get('send_date')}"
         if message.get("is_system"):  # Hidden from the model, so it must not be recalled to one.
+            hidden += 1
             continue
         place = f"message {number}"
         try:
@@ -66,3 +68,7 @@ def _chat_rows(path: str, rows: Rows, report: Report) -> Iterator[tuple[str, Any
             report(Finding("no-time", f"{error.cause}; the message is kept", pointer=place))
             message["send_date"] = None
         yield place, chat_turn(message, session)
+    if hidden:
+        report(
+            Finding("hidden", f"messages that are hidden from the model were left out: {hidden}")
+        )

@@ -75,7 +75,7 @@ def make_scene(
         preset=presets.checked(given.get("preset", {})),
         type=_one_of(TYPES, given.get("type", "normal"), "/type"),
         authors_note=_note(given.get("authors_note", {})),
-        variables=jsonio.loads(jsonio.dumps(variables)),  # A copy, since macros write to it.
+        variables=jsonio.copied(variables),  # Macros write to it.
         scripts=given.get("scripts", []),
         chat_metadata=given.get("chat_metadata", {}),
         character_tags=given.get("character_tags", []),

@@ -133,7 +133,7 @@ class Stage:
         return added[-1]
 
     def _variable_writes(self) -> State:
-        now = jsonio.loads(jsonio.dumps(self.scene.variables))
+        now = jsonio.copied(self.scene.variables)
         return state.variable_writes(state.variables(self.state), now)
 
     def _variables_at(self, index: int) -> Json:
