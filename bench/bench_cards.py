@@ -40,9 +40,9 @@ def _library(bench: Bench) -> Iterator[Row]:
     cards = [_card(seed) for seed in range(_LIBRARY)]
     # As in real libraries, sizes vary, and most portraits have their pixels in one chunk.
     varied = [_picture(1 + n * 3 % 7, chunk=2**30 if n % 4 else 8192) for n in range(28)]
-    for name, pictures, least in (
-        ("of 1 MB on average", varied, 4),
-        ("of exactly 1 MB, in small chunks", [_picture(4)], None),
+    for name, pictures in (
+        ("of 1 MB on average", varied),
+        ("of exactly 1 MB, in small chunks", [_picture(4)]),
     ):
         folder = _shelf(bench.folder / "library", cards, *pictures)
         ours, theirs = (TAV, "card", "import", folder), (sys.executable, "-c", _PEER, folder)
@@ -50,8 +50,8 @@ def _library(bench: Bench) -> Iterator[Row]:
             read = [json.loads(line) for line in bench.run(command, keep=True).splitlines()]
             assert [c["data"]["first_mes"] for c in read] == [c["data"]["first_mes"] for c in cards]
         name = f"card import, {_LIBRARY:,} PNG cards {name}"
-        yield faster(name, *race(bench.job(*ours), bench.job(*theirs)), "tavern-card", least)
-        if least:
+        yield faster(name, *race(bench.job(*ours), bench.job(*theirs)), "tavern-card", 4)
+        if pictures is varied:
             tenth = bench.peak_mb(TAV, "card", "import", *sorted(folder.iterdir())[::10])
             more = max(0, bench.peak_mb(*ours) - tenth)
             yield under(f"{name}: memory beyond that for a tenth of them", more, 5, "MB")

@@ -10,6 +10,7 @@ import zlib
 import pytest
 
 import card_making as make
+from running import memory_cap
 
 MB = 2**20
 
@@ -17,7 +18,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Other systems i
 
 
 def capped(megabytes):
-    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (megabytes * MB,) * 2)}
+    return {"preexec_fn": memory_cap(megabytes)}
 
 
 def deflated_zeros(megabytes):
