@@ -65,3 +65,10 @@ def test_a_tab_may_stand_on_an_idle_line_and_stays_in_a_block_scalar(newline):
 
 def test_a_flow_key_needs_no_value():
     assert yamlio.loads("{off:, high: high}") == {"off": None, "high": "high"}
+
+
+def test_emoji_and_chinese_are_written_as_they_are():
+    for text in ("灯塔", "灯塔 🕯"):
+        assert (
+            yamlio.dumps({"a": f"{text}\nend", "b": text}) == f"a: |-\n  {text}\n  end\nb: {text}\n"
+        )

@@ -171,3 +171,12 @@ def test_an_old_export_does_not_undo_an_update(memory):
     memory("update", note["id"], "The pump runs at dusk")
     memory("ingest", stdin=old)
     assert texts(memory("list")) == ["The pump runs at dusk"]
+
+
+def test_small_logs_are_written_together(tav, library):
+    for number in range(30):
+        SessionLog(tav.dsh, f"session-{number}").turn(f"Question {number}", "An answer")
+    library.memory.db.set_trace_callback((statements := []).append)
+    assert ingest_logs(library.memory, library.config, ignore)["added"] == 60
+    assert statements.count("COMMIT") == 1
+    assert ingest_logs(library.memory, library.config, ignore)["added"] == 0

@@ -5,6 +5,7 @@ Importing PyYAML is slow, so import this module only on the path that needs it.
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
 import yaml
@@ -72,7 +73,9 @@ def parse(text: str) -> Iterator[Any]:
 
 def dumps(value: Any) -> str:
     """Write YAML that versions 1.1 and 1.2 both read back as `value`."""
-    return yaml.dump(value, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=2**30)
+    # libyaml is six times faster, but spells out emoji and refuses lone surrogates.
+    fast = yaml.__with_libyaml__ and not re.search(rb"[\xf0-\xf4]|\\ud", jsonio.dumps(value))
+    return yaml.dump(value, Dumper=_dumper(fast), allow_unicode=True, sort_keys=False, width=2**30)
 
 
 def _place(mark: Any) -> str:
@@ -139,17 +142,18 @@ class _Builder:
         return TavError(cause, place=_place(event.start_mark))
 
 
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-    def represent_text(self, text: str) -> yaml.ScalarNode:
-        style = None
-        if re.search("[\x85\u2028\u2029]", text) or _NOT_TEXT.fullmatch(text):
-            style = '"'  # Line breaks in 1.1 only, and numbers in 1.2 only.
-        elif "\n" in text:
-            style = "|"
-        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+def _represent_text(dumper: Any, text: str) -> Any:
+    style = None
+    if re.search("[\x85\u2028\u2029]", text) or _NOT_TEXT.fullmatch(text):
+        style = '"'  # Line breaks in 1.1 only, and numbers in 1.2 only.
+    elif "\n" in text:
+        style = "|"
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 
-_Dumper.add_representer(str, _Dumper.represent_text)
+@cache
+def _dumper(fast: bool) -> Any:
+    base = yaml.CSafeDumper if fast else yaml.SafeDumper
+    dumper: Any = type("Dumper", (base,), {"ignore_aliases": lambda self, data: True})
+    dumper.add_representer(str, _represent_text)
+    return dumper

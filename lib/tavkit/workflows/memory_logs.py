@@ -16,6 +16,7 @@ from tavkit.workflows.memory_ingest import Intake
 from tavkit.workflows.sessions import find_sessions, session_turns
 
 _LEAST_TURNS = 500  # Taken from a log even past a deadline, so that every call gets further.
+_BATCH_TURNS = 2000  # Small logs are written together, since each write rewrites its terms' rows.
 
 
 class _Progress(NamedTuple):
@@ -50,6 +51,15 @@ def ingest_logs(
     def is_late() -> bool:
         return deadline is not None and monotonic() >= deadline
 
+    def write() -> None:
+        with transaction(db):
+            for log, turns, reached in waiting:
+                intake.take(turns, log.path)
+                marks.put(db, prefix + ascii(log.name), list(reached))
+            intake.flush()
+        waiting.clear()
+
+    waiting: list[tuple[Log, list[tuple[str, Json]], _Progress]] = []
     for log in find_sessions(
         config, report, workspace=workspace, skip=lambda log: progress(log).stamp == log.stamp
     ):
@@ -62,12 +72,13 @@ def ingest_logs(
                 if len(turns) >= _LEAST_TURNS and is_late():
                     stamp = ""
                     break
-        with transaction(db):
-            intake.take(turns, log.path)
-            intake.flush()
-            marks.put(db, prefix + ascii(log.name), [stamp, taken, last])
+        waiting.append((log, turns, _Progress(stamp, taken, last)))
         if is_late():
             break
+        if sum(len(turns) + 1 for _, turns, _ in waiting) >= _BATCH_TURNS:
+            write()
+    if waiting:
+        write()
     return intake.counts
 
 
