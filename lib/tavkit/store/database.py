@@ -30,6 +30,10 @@ _HINTS = {
 }
 
 
+class StoreError(TavError):
+    """SQLite could not do it, as on a full disk."""
+
+
 def store_path(config: Config) -> Path:
     return config.home / "store.db"
 
@@ -168,4 +172,4 @@ def _explained(path: object) -> Iterator[None]:
         raise  # Our fault, not the user's.
     except sqlite3.DatabaseError as error:
         hint = _HINTS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, "")
-        raise TavError(str(error), file=path, hint=hint) from error
+        raise StoreError(str(error), file=path, hint=hint) from error

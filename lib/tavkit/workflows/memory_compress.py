@@ -26,7 +26,7 @@ from tavkit.recall.items import Item
 from tavkit.recall.records import key_for
 from tavkit.store import marks, memory_writes
 from tavkit.store import story as stories
-from tavkit.store.database import transaction
+from tavkit.store.database import StoreError, transaction
 from tavkit.store.memory import Memory, Shelf, scopes
 from tavkit.workflows.memory import notes_to_merge, reader_for, story_memory, taking_turns
 from tavkit.workflows.model import open_model
@@ -163,6 +163,8 @@ class _Run:
         summary = None
         try:
             summary = job.keep(self._ask(job, route))
+        except StoreError:
+            raise  # More calls would buy summaries that cannot be kept.
         except TavError as error:
             if self.is_late():
                 return None  # Our own time ran out, which is no fault of the model's.

@@ -29,7 +29,7 @@ from tavkit.recall.items import Item
 from tavkit.recall.query import Query
 from tavkit.recall.ranker import Meaning
 from tavkit.store import marks, vectors
-from tavkit.store.database import transaction
+from tavkit.store.database import StoreError, transaction
 from tavkit.store.memory import Memory, Shelf, scopes
 from tavkit.workflows.memory import storable, taking_turns
 
@@ -135,6 +135,8 @@ def embed(
         try:
             for count in _fill(db, embedder, config.get(EMBED_LIMIT, limit), deadline):
                 done, failure = done + count, None
+        except StoreError:
+            raise  # No fault of the model's, so the next run need not wait.
         except TavError as error:
             if monotonic() < deadline:  # Else our own time ran out.
                 failure = _failure(embedder.name, error, now, failure)
