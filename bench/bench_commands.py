@@ -42,8 +42,7 @@ def rows(bench):
         for group, members in itertools.groupby(lines, lambda item: item[0].split()[0]):
             timings = [by_command(homes, *member) for member in members]
             yield summary(f"tav {group}", timings, *race(bench.job(*FLOOR), runs=9))
-        small, large = (by_library(new_home()) for new_home in homes)
-        timings = [Timing(name, small[name], large[name] / small[name]) for name in small]
+        timings = list(by_library(homes))
         yield summary("tavkit.api, in a running process", timings, *race(bench.job(*FLOOR), runs=9))
 
 
@@ -59,12 +58,25 @@ def by_command(homes, name, line):
     return Timing(name, usual, large / usual, large_peak / peak)
 
 
-def by_library(tav):
+def by_library(homes):
+    small, large = (library_jobs(new_home()) for new_home in homes)
+    for name in small:
+        usual, tenfold = race(small[name], large[name], runs=9)
+        yield Timing(name, usual, tenfold / usual)
+
+
+@contextlib.contextmanager
+def inside(tav):
     with (
         patch("os.environ", tav.env | BY_WORDS),
         contextlib.chdir(tav.cwd),
         warnings.catch_warnings(action="ignore"),
     ):
+        yield
+
+
+def library_jobs(tav):
+    with inside(tav):
         card, chat = api.read_card("mira.png"), api.read_chat("chat.jsonl")
         script = {"findRegex": "/a(\\w)/g", "replaceString": "$1", "placement": [2]}
         scene, text = {"card": card, "chat": chat}, " {{char}} ".join(m["mes"] for m in chat)
@@ -86,7 +98,7 @@ def by_library(tav):
             "Memory.ingest": lambda: api.Memory(f"w{next(scopes)}").ingest(turns),
             "Memory.search": lambda: api.Memory().search(chat[-1]["mes"]),
         }
-        return {name: race(job)[0] for name, job in jobs.items()}
+        return {name: inside(tav)(job) for name, job in jobs.items()}
 
 
 def summary(name, timings, floor):
